@@ -1,0 +1,15 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Tool is a function that a model may ask Fleet to run.
+type Tool struct {
+	Name, Description string
+	// Parameters is the JSON schema of the arguments.
+	Parameters json.RawMessage
+	// Run receives the arguments as the model wrote them. The model is shown the result, or the error.
+	Run func(ctx context.Context, arguments string) (string, error)
+}
