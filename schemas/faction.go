@@ -13,6 +13,8 @@ type Faction struct {
 	Voices     []Voice    `json:"voices,omitempty" toml:"voices"`
 	// Analyzers maps an analyzer to the checks that this faction reports, as glob patterns.
 	Analyzers map[string][]string `json:"analyzers,omitempty" toml:"analyzers"`
+	// Severities rates checks, as "analyzer/check" glob patterns. Others keep their analyzer's rating.
+	Severities map[string]Severity `json:"severities,omitempty" toml:"severities"`
 }
 
 // Profile says who a faction is.
@@ -52,6 +54,8 @@ type Prompt struct {
 	System     string   `json:"system" toml:"system"`
 	FocusAreas []string `json:"focus_areas,omitempty" toml:"focus_areas"`
 	DoNotFlag  []string `json:"do_not_flag,omitempty" toml:"do_not_flag"`
+	// Short takes the place of System and FocusAreas in modes that deploy many factions.
+	Short string `json:"short,omitempty" toml:"short"`
 }
 
 // Budget bounds a faction's conversation.

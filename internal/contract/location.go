@@ -1,0 +1,77 @@
+package contract
+
+import (
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// locationForms are tried in order. Each names a path, a line or both.
+var locationForms = sync.OnceValue(func() []*regexp.Regexp {
+	const file = `(?P<path>[^\s:,;()#]*[./][^\s:,;()#]*[^\s:,;()#.]|\w+file)`
+	var forms []*regexp.Regexp
+	for _, form := range []string{
+		`^(?:lines?\s*|L)(?P<line>\d+)[-–\dL\s]*(?:of|in|,)\s*` + file, // line 42 of a.go
+		`^(?:lines?:?\s*|L)?(?P<line>\d+)(?:$|[-–,\s])`,                // line 42
+		`\s(?:in|at) ` + file + `:(?P<line>\d+)`,                       // Serve in a.go:42
+		`\s\(` + file + `:(?P<line>\d+)`,                               // Serve (a.go:42)
+		`^(?P<path>(?:[a-z]:/)?[^:,#]+?)[:#]\s*[L~]?(?P<line>\d+)`,     // a.go:42, a.go#L42
+		`^` + file + `(?:[\s,:(].*?)?\blines?:?\s*(?P<line>\d+)`,       // a.go, line 42
+		`^` + file + `[\s,(]+L?(?P<line>\d+)\b`,                        // a.go(42)
+		`^` + file + `(?:$|[\s:,;#])`,                                  // a.go, in Serve
+		`\s(?:in|of) ` + file + `$`,                                    // Serve in a.go
+	} {
+		forms = append(forms, regexp.MustCompile(`(?i)`+form))
+	}
+	return forms
+})
+
+// takeLocation reads the place that a finding names. One with no path or line, such as a heading,
+// stays among the details.
+func takeLocation(stated fields) (file string, line int) {
+	name, ok := stated.find("LOCATION")
+	if ok {
+		file, line = location(stated[name])
+		if name != "LOCATION" && line == 0 {
+			file = cleanPath(stated[name])
+		}
+		if file != "" || line > 0 {
+			delete(stated, name)
+		}
+	}
+	if _, own := location(stated.take("LINE")); line == 0 {
+		line = own
+	}
+	return file, line
+}
+
+func location(stated string) (file string, line int) {
+	stated = strings.NewReplacer("`", "", "**", "", `"`, "", `\`, "/", "file://", "").Replace(stated)
+	if label, _, isLink := strings.Cut(stated, "]("); isLink {
+		stated = strings.TrimPrefix(label, "[")
+	}
+	stated = strings.Trim(stated, " '")
+	for _, form := range locationForms() {
+		match := form.FindStringSubmatch(stated)
+		if match == nil {
+			continue
+		}
+		if at := form.SubexpIndex("path"); at > 0 {
+			file = cleanPath(match[at])
+		}
+		if at := form.SubexpIndex("line"); at > 0 {
+			// A number too large to be a line is no line.
+			if parsed, err := strconv.ParseInt(match[at], 10, 32); err == nil {
+				line = int(parsed)
+			}
+		}
+		return file, line
+	}
+	return "", 0
+}
+
+func cleanPath(file string) string {
+	return path.Clean(strings.TrimSpace(strings.ReplaceAll(file, `\`, "/")))
+}
