@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -21,6 +22,14 @@ func ruleID(issue schemas.Issue) string {
 		return text.Line(strings.TrimSuffix(source.Tool+"/"+source.Check, "/"), 100)
 	}
 	return "fleet/" + cmp.Or(Slug(issue.Category), "general")
+}
+
+// Fingerprint recognises an issue across runs: by its own fingerprint, or else by its file and quote.
+func Fingerprint(issue schemas.Issue) string {
+	if issue.Fingerprint != "" {
+		return issue.Fingerprint
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(issue.Path+"\x00"+oneLine(cmp.Or(issue.Quote, issue.Text)))))
 }
 
 func analyzerSource(issue schemas.Issue) (schemas.Finding, bool) {

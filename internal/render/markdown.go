@@ -35,7 +35,7 @@ var sections = []section{
 	{"Must-Fix Checklist", checklist, none},
 	{"Single-Faction Findings", singleFaction, none},
 	{"Fleet Recommendation", func(r schemas.Report) string { return Inline(r.Recommendation) }, none},
-	{"Dissent", dissent, none},
+	{"Dissent", DissentMarkdown, none},
 	{"Fixed Since the Last Review", func(r schemas.Report) string { return closed(r.Fixed) }, ""},
 	{"Dismissed", func(r schemas.Report) string { return closed(r.Dismissed) }, ""},
 	{"Proposed Rules", func(r schemas.Report) string { return bullets(r.ProposedRules, Inline) }, ""},
@@ -166,7 +166,8 @@ func singleFaction(report schemas.Report) string {
 	return blocks(entries...)
 }
 
-func dissent(report schemas.Report) string {
+// DissentMarkdown lists the disagreements.
+func DissentMarkdown(report schemas.Report) string {
 	return bullets(report.Dissent, func(d schemas.Dissent) string {
 		return "**" + Inline(names(report, d.Faction)) + "**: " + Inline(dissentText(d))
 	})

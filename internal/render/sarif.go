@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/url"
@@ -31,12 +30,12 @@ func writeSARIF(w io.Writer, report schemas.Report) error {
 		if !located(issue) {
 			path, line, said = home, 1, blocks(said, "This finding is about the work as a whole, not about this line.")
 		}
-		print := cmp.Or(issue.Fingerprint, fmt.Sprintf("%.8x", sha256.Sum256([]byte(issue.Path+"\x00"+oneLine(cmp.Or(issue.Quote, issue.Text))))))
-		occurrences[print]++
+		fingerprint := Fingerprint(issue)
+		occurrences[fingerprint]++
 		run.AddResult(sarif.NewResult().WithRuleID(id).WithRuleIndex(rules[id]).
 			WithLevel(level(issue, "error", "warning", "note")).
 			WithMessage(sarif.NewTextMessage(said)).
-			WithPartialFingerprints(map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", print, occurrences[print])}).
+			WithPartialFingerprints(map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", fingerprint, occurrences[fingerprint])}).
 			AddLocation(sarif.NewLocation().WithPhysicalLocation(sarif.NewPhysicalLocation().
 				WithArtifactLocation(sarif.NewArtifactLocation().WithURI((&url.URL{Path: path}).String())).
 				WithRegion(sarif.NewRegion().WithStartLine(line)))))
