@@ -31,7 +31,7 @@ func Complete(report *schemas.Report, factions []schemas.Faction) {
 		if faction.Status != schemas.FactionComplete {
 			continue
 		}
-		signals := measure(faction.Summary, claims[faction.ID], definition, reporting > 1)
+		signals := measure(faction.Summary, claims[faction.ID], reporting > 1)
 		faction.Confidence = weigh(signals)
 		faction.Signals, faction.Verdict = rounded(signals), verdict(faction.Confidence)
 		total += faction.Confidence

@@ -49,10 +49,10 @@ type stance struct {
 // dissentOnVerdict records the minority. In a tie it records those who object.
 func dissentOnVerdict(stances []stance) []schemas.Dissent {
 	minority := slices.DeleteFunc(slices.Clone(stances), func(s stance) bool { return !s.objects })
-	position := "Objects to the work as it stands%s, while %d of %d factions see no blocker."
+	position := "objects to the work as it stands%s, unlike %d of the %d factions"
 	if 2*len(minority) > len(stances) {
 		minority = slices.DeleteFunc(slices.Clone(stances), func(s stance) bool { return s.objects })
-		position = "Sees no blocker%s, while %d of %d factions object."
+		position = "sees no blocker%s, unlike %d of the %d factions"
 	}
 	var dissent []schemas.Dissent
 	for _, s := range minority {

@@ -35,12 +35,12 @@ var (
 type tally struct{ high, low, assertions, hedges, words, references int }
 
 // measure works out a faction's signals. With no peers there is nobody to be consistent with.
-func measure(summary string, claims []claim, definition schemas.Faction, peers bool) schemas.Signals {
+func measure(summary string, claims []claim, peers bool) schemas.Signals {
 	var t tally
 	var shared int
 	t.read(summary, true)
 	for _, claim := range claims {
-		t.readFinding(claim.finding, definition)
+		t.readFinding(claim.finding)
 		if claim.shared {
 			shared++
 		}
@@ -55,7 +55,7 @@ func measure(summary string, claims []claim, definition schemas.Faction, peers b
 	return signals
 }
 
-func (t *tally) readFinding(finding schemas.Finding, definition schemas.Faction) {
+func (t *tally) readFinding(finding schemas.Finding) {
 	t.read(finding.Text, finding.Tool == "")
 	t.read(finding.Evidence, finding.Tool == "")
 	if finding.Path != "" {
@@ -67,8 +67,6 @@ func (t *tally) readFinding(finding schemas.Finding, definition schemas.Faction)
 	// A confidence that Fleet derived from a severity or a return is not a stated one.
 	if stated, ok := finding.Details["CONFIDENCE"]; ok {
 		t.state(parseConfidence(stated))
-	} else if finding.Tool == "" && definition.Confidence.NativeType == "direct" && !slices.Contains(finding.Missing, "CONFIDENCE") {
-		t.state(finding.Confidence)
 	}
 }
 

@@ -135,6 +135,12 @@ type inline struct {
 }
 
 func (l *inline) flush() {
+	// A word that touches the span could read as the start of an email address, delimiter and all.
+	if strings.Contains(l.code.String(), "@") {
+		if before := strings.TrimRight(l.out.String(), `("'`); before != "" && !strings.HasSuffix(before, " ") {
+			l.out.WriteByte(' ')
+		}
+	}
 	l.out.WriteString(Code(l.code.String()))
 	l.code.Reset()
 }

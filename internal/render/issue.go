@@ -47,16 +47,16 @@ func IssueMarkdown(report schemas.Report, issue schemas.Issue) string {
 	}))
 }
 
-// annotation keeps the fenced code in a model's text as code, and makes the rest paragraphs.
 func annotation(n note) string {
 	var parts []string
-	for i, part := range strings.Split(n.text, "```") {
-		if _, code, fenced := strings.Cut(part, "\n"); i%2 == 1 && fenced {
-			parts = append(parts, strings.TrimSuffix(Fence(code), "\n"))
-		} else if i == 0 {
-			parts = append(parts, strings.TrimSpace(n.label+": "+Inline(part)))
-		} else {
-			parts = append(parts, Inline(part))
+	for i, p := range passages(n.text) {
+		switch {
+		case p.code:
+			parts = append(parts, strings.TrimSuffix(Fence(p.text), "\n"))
+		case i == 0:
+			parts = append(parts, strings.TrimSpace(n.label+": "+Inline(p.text)))
+		default:
+			parts = append(parts, Inline(p.text))
 		}
 	}
 	return blocks(parts...)

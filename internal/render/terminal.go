@@ -16,6 +16,9 @@ import (
 // Prose is hard to read in longer lines, and cannot be laid out in shorter ones.
 const minWidth, defaultWidth, maxWidth = 30, 80, 100
 
+// indent lines an issue's body up under its id.
+const indent = "      "
+
 // style is the parameter of an SGR sequence. The basic colours follow the user's theme.
 type style string
 
@@ -35,7 +38,7 @@ func Terminal(w io.Writer, report schemas.Report, width int, colour bool) error 
 	s.issues("Must fix", report, mustFix(report))
 	s.issues("Consider", report, bySeverity(filter(report.Findings, func(issue schemas.Issue) bool { return !issue.Blocks(schemas.S1) })))
 	list(s, "Dissent", report.Dissent, func(d schemas.Dissent) string { return names(report, d.Faction) + ": " + dissentText(d) })
-	list(s, "Fixed", report.Fixed, func(issue schemas.Issue) string { return Location(issue) + " " + text.Line(issue.Text, summaryLength) })
+	list(s, "Fixed", report.Fixed, func(issue schemas.Issue) string { return dotted(Location(issue), text.Line(issue.Text, summaryLength)) })
 	list(s, "Proposed rules", report.ProposedRules, func(rule string) string { return rule })
 	s.factions(report)
 	list(s, "Analyzers", report.Analyzers, analyzerText)
@@ -52,7 +55,7 @@ type screen struct {
 }
 
 func (s *screen) paint(st style, words string) string {
-	if !s.colour || st == plain {
+	if !s.colour || st == plain || words == "" {
 		return words
 	}
 	return "\x1b[" + string(st) + "m" + words + ansi.ResetStyle
@@ -119,7 +122,6 @@ func (s *screen) outcome(report schemas.Report) {
 }
 
 func (s *screen) issues(title string, report schemas.Report, issues []schemas.Issue) {
-	const indent = "      "
 	for i, issue := range issues {
 		if i == 0 {
 			s.heading(title)
@@ -133,19 +135,36 @@ func (s *screen) issues(title string, report schemas.Report, issues []schemas.Is
 			tone = yellow
 		}
 		s.say("  "+s.paint(tone, fmt.Sprintf("%-2.2s", oneLine(string(issue.Severity))))+"  ", bold, dotted(issue.ID, Location(issue)))
-		s.say(indent, plain, issue.Text)
-		for _, line := range quoteLines(issue.Quote) {
-			line = text.Printable(strings.ReplaceAll(line, "\t", "  "))
-			s.WriteString(indent + s.paint(faint, "│ ") + ansi.Truncate(line, s.width-len(indent)-2, "…") + "\n")
-		}
-		s.say(indent+s.paint(faint, "Why: "), plain, issue.Evidence)
-		s.say(indent+s.paint(faint, "Fix: "), plain, issue.Fix)
+		s.annotate("", issue.Text)
+		s.code(quoteLines(issue.Quote))
+		s.annotate("Why: ", issue.Evidence)
+		s.annotate("Fix: ", issue.Fix)
 		facts := []string{names(report, issue.Factions()...)}
 		if source, ok := analyzerSource(issue); ok {
 			facts = append(facts, source.Tool+" "+source.Check)
 		}
 		facts = append(facts, fmt.Sprintf("confidence %.2f", issue.Confidence))
 		s.say(indent, faint, dotted(append(facts, marks(issue)...)...))
+	}
+}
+
+func (s *screen) annotate(label, words string) {
+	for i, p := range passages(words) {
+		switch {
+		case p.code:
+			s.code(strings.Split(p.text, "\n"))
+		case i == 0 && words != "":
+			s.say(indent+s.paint(faint, label), plain, cmp.Or(oneLine(p.text), "…"))
+		default:
+			s.say(indent+pad("", len(label)), plain, p.text)
+		}
+	}
+}
+
+func (s *screen) code(lines []string) {
+	for _, line := range lines {
+		line = text.Printable(strings.ReplaceAll(line, "\t", "  "))
+		s.WriteString(indent + s.paint(faint, "│ ") + ansi.Truncate(line, s.width-len(indent)-2, "…") + "\n")
 	}
 }
 

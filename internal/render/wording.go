@@ -128,6 +128,29 @@ func quoteLines(quote string) []string {
 	return lines
 }
 
+// passage is a run of prose or of fenced code in a model's text.
+type passage struct {
+	text string
+	code bool
+}
+
+// passages splits text at its fences, and drops their language tags. The first passage is prose.
+func passages(s string) []passage {
+	var list []passage
+	for i, part := range strings.Split(strings.ReplaceAll(s, "\r\n", "\n"), "```") {
+		tag, code, fenced := strings.Cut(part, "\n")
+		if !fenced || i%2 == 0 {
+			list = append(list, passage{text: part})
+			continue
+		}
+		if strings.ContainsAny(strings.TrimSpace(tag), " (=") {
+			code = part
+		}
+		list = append(list, passage{text: strings.Trim(code, "\n"), code: true})
+	}
+	return list
+}
+
 // details lists a finding's own contract fields, leaving out those that the issue already shows.
 func details(finding schemas.Finding, issue schemas.Issue) []string {
 	var details []string
@@ -178,7 +201,7 @@ func confidence(faction schemas.FactionReport) string {
 func dissentText(dissent schemas.Dissent) string {
 	said := dissent.Position
 	if dissent.Issue != "" {
-		said = "On " + dissent.Issue + ": " + said
+		said = "on " + dissent.Issue + ", " + said
 	}
 	if dissent.Reason != "" {
 		said = strings.TrimSuffix(said, ".") + " — " + dissent.Reason
