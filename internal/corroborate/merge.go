@@ -18,11 +18,17 @@ const agreementBonus = 0.1
 // Merge returns one issue for each group of findings, best first. Every finding is a source of
 // exactly one issue.
 func Merge(findings []schemas.Finding) []schemas.Issue {
-	findings = slices.Clone(findings)
-	slices.SortFunc(findings, canonical)
-	claims := readClaims(findings)
-	groups := group(claims)
-	slices.SortStableFunc(groups, func(a, b *cluster) int { return cmp.Compare(len(b.members), len(a.members)) })
+	ordered := make([]*schemas.Finding, len(findings))
+	for i := range findings {
+		ordered[i] = &findings[i]
+	}
+	slices.SortFunc(ordered, canonical)
+	groups := group(readClaims(ordered))
+	agreement := make(map[*cluster]float64, len(groups))
+	for _, g := range groups {
+		agreement[g] = g.arrange()
+	}
+	slices.SortStableFunc(groups, func(a, b *cluster) int { return cmp.Compare(agreement[b], agreement[a]) })
 
 	issues := make([]schemas.Issue, len(groups))
 	for i, g := range groups {
@@ -30,17 +36,17 @@ func Merge(findings []schemas.Finding) []schemas.Issue {
 	}
 	Rank(issues)
 	assignIDs(issues)
-	assignFingerprints(issues)
+	separateFingerprints(issues)
 	return issues
 }
 
 // canonical is a total order that keeps neighbours in the code together.
-func canonical(a, b schemas.Finding) int {
+func canonical(a, b *schemas.Finding) int {
 	if c := cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Text, b.Text),
 		cmp.Compare(a.Faction, b.Faction), cmp.Compare(a.ID, b.ID)); c != 0 {
 		return c
 	}
-	return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
+	return cmp.Compare(fmt.Sprint(*a), fmt.Sprint(*b))
 }
 
 func newIssue(members []*claim) schemas.Issue {
@@ -64,6 +70,7 @@ func newIssue(members []*claim) schemas.Issue {
 	}
 	issue.Path, issue.Line, issue.Quote, issue.Anchor = located.Path, located.Line, located.Quote, located.Anchor
 	issue.Confidence, issue.Score = score(issue)
+	issue.Fingerprint = fingerprint(issue, members)
 	return issue
 }
 

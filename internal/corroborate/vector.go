@@ -1,0 +1,124 @@
+package corroborate
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// repetition is the power that damps a repeated term.
+	repetition = 0.25
+	// rarity is the power that damps inverse document frequency. Within one review the common terms
+	// are those of the issues that many reviewers raise, so they must keep most of their weight.
+	rarity = 0.5
+	// codeInWording is what is left of code when only the wording is compared.
+	codeInWording = 0.25
+)
+
+// vector is a finding's terms, in order of term.
+type vector []entry
+
+type entry struct {
+	term int32
+	// weight is for comparing whole findings, wording for comparing what they say about their code.
+	weight, wording float32
+	code            bool
+}
+
+// bag collects the terms of one finding.
+type bag struct {
+	entries vector
+	// at holds each term's position in entries, plus one.
+	at []int32
+}
+
+func (b *bag) entry(term int32) *entry {
+	for int(term) >= len(b.at) {
+		b.at = append(b.at, 0)
+	}
+	if b.at[term] == 0 {
+		b.entries = append(b.entries, entry{term: term})
+		b.at[term] = int32(len(b.entries))
+	}
+	return &b.entries[b.at[term]-1]
+}
+
+// add counts a word once as a whole, and once more spread over its parts.
+func (b *bag) add(w *word, weight float32, code bool) {
+	count := func(term int32, weight float32) {
+		e := b.entry(term)
+		e.weight, e.code = e.weight+weight, e.code || code
+	}
+	if w.compound {
+		count(w.whole, weight)
+	}
+	for _, part := range w.parts {
+		count(part, weight/float32(len(w.stems)))
+	}
+}
+
+// empty returns what was collected, and readies the bag for the next finding.
+func (b *bag) empty() vector {
+	v := slices.Clone(b.entries)
+	for _, e := range v {
+		b.at[e.term] = 0
+	}
+	b.entries = b.entries[:0]
+	slices.SortFunc(v, func(a, b entry) int { return int(a.term - b.term) })
+	return v
+}
+
+// weigh turns counts into TF-IDF vectors of length one. Frequencies come from these claims alone.
+func weigh(claims []*claim, terms int, negation int32) {
+	frequency := make([]float64, terms)
+	for _, c := range claims {
+		for _, e := range c.terms {
+			frequency[e.term]++
+		}
+	}
+	rare := frequency
+	for term, n := range frequency {
+		rare[term] = math.Pow(1+math.Log(float64(len(claims)+2)/(n+1)), rarity)
+	}
+	for _, c := range claims {
+		var whole, wording float64
+		for i := range c.terms {
+			e := &c.terms[i]
+			weight := float64(e.weight)
+			if weight > 1 {
+				weight = math.Pow(weight, repetition)
+			}
+			e.weight = float32(weight * rare[e.term])
+			if e.wording = e.weight; e.code || e.term == negation {
+				e.wording *= codeInWording
+			}
+			whole += float64(e.weight * e.weight)
+			wording += float64(e.wording * e.wording)
+		}
+		for i := range c.terms {
+			c.terms[i].weight /= float32(math.Sqrt(whole))
+			c.terms[i].wording /= float32(math.Sqrt(wording))
+		}
+	}
+}
+
+// cosines compares two claims as wholes, and by their wording with the code played down.
+func cosines(a, b *claim) (whole, wording float32) {
+	if a.Text == b.Text && a.code == b.code {
+		return 1, 1
+	}
+	x, y := a.terms, b.terms
+	for i, j := 0, 0; i < len(x) && j < len(y); {
+		switch p, q := &x[i], &y[j]; {
+		case p.term < q.term:
+			i++
+		case p.term > q.term:
+			j++
+		default:
+			whole += p.weight * q.weight
+			wording += p.wording * q.wording
+			i, j = i+1, j+1
+		}
+	}
+	return whole, wording
+}
