@@ -1,0 +1,172 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"fleet/internal/corroborate"
+	"fleet/schemas"
+)
+
+// Outcome is a review's issues in the light of the earlier reviews of its branch.
+type Outcome struct {
+	// Open is ranked, and holds the new issues and those that are still open.
+	Open, Fixed, Dismissed []schemas.Issue
+	// Branch is what to remember for the next review.
+	Branch Branch
+}
+
+// The reasons given for what an earlier review adds to this one.
+const (
+	notRepeated = "Raised by an earlier review, and its code has not changed."
+	notLowered  = "Keeps the severity from an earlier review, as its code has not changed."
+)
+
+// Compare marks each issue new, still open or dismissed, and settles the earlier issues that nobody
+// repeats. reviewed tells whether a quorum read a file of the snapshot.
+func Compare(previous Branch, issues []schemas.Issue, dismissals []Dismissal, snap *schemas.Snapshot, reviewed func(path string) bool) Outcome {
+	t := newTarget(snap)
+	earlier := slices.Clone(previous.Issues)
+	fates := make([]fate, len(earlier))
+	known := make([]schemas.Issue, len(earlier))
+	for i := range earlier {
+		fates[i] = t.follow(&earlier[i])
+		known[i] = earlier[i].issue()
+		if fates[i] != unchanged {
+			known[i].Anchor = ""
+		}
+	}
+
+	open := slices.Clone(issues)
+	repeated := make([]bool, len(earlier))
+	for i, at := range corroborate.Match(known, open) {
+		open[i].Standing = schemas.New
+		if at >= 0 {
+			repeated[at] = true
+			repeat(&open[i], earlier[at], fates[at])
+		}
+	}
+
+	var out Outcome
+	var unseen []Remembered
+	for i, r := range earlier {
+		issue := r.issue()
+		switch {
+		case repeated[i]:
+		case fates[i] == unchanged && r.blocker():
+			issue.Standing, issue.Reason = schemas.StillOpen, notRepeated
+			open = append(open, issue)
+		case fates[i] == deleted, fates[i] == changed && reviewed(r.Path):
+			issue.Standing = schemas.Fixed
+			out.Fixed = append(out.Fixed, issue)
+		case fates[i] != lapsed:
+			unseen = append(unseen, r)
+		}
+	}
+
+	dismissed := t.dismissed(dismissals, open)
+	separateFingerprints(open, dismissed, unseen, dismissals)
+	ids := corroborate.Names{}
+	// Dismissed issues stay in the branch, so that undoing a dismissal brings a blocker back.
+	remembered := make([]Remembered, 0, len(open)+len(unseen))
+	for i, issue := range open {
+		issue.ID = ids.Claim(issue.ID)
+		remembered = append(remembered, remember(issue, t))
+		if d := dismissed[i]; d != nil {
+			issue.Standing, issue.Reason = schemas.Dismissed, d.Reason
+			out.Dismissed = append(out.Dismissed, issue)
+		} else {
+			out.Open = append(out.Open, issue)
+		}
+	}
+	for i := range out.Fixed {
+		out.Fixed[i].ID = ids.Claim(out.Fixed[i].ID)
+	}
+	corroborate.Rank(out.Open)
+	out.Branch = newBranch(append(remembered, unseen...))
+	return out
+}
+
+// repeat marks an issue as one seen before. A milder or misquoted repeat does not lift a block.
+func repeat(issue *schemas.Issue, before Remembered, code fate) {
+	issue.Standing, issue.Fingerprint = schemas.StillOpen, before.Fingerprint
+	if code != unchanged || !before.blocker() {
+		return
+	}
+	if issue.Anchor == schemas.Unanchored {
+		issue.Line, issue.Quote, issue.Anchor = before.Line, before.Quote, before.Anchor
+		issue.Verification = cmp.Or(before.Verification, issue.Verification)
+	}
+	if !issue.Severity.AtLeast(before.Severity) {
+		issue.Severity, issue.Reason = before.Severity, notLowered
+	}
+}
+
+// separateFingerprints gives each dismissed issue the fingerprint that undoes its dismissal, and
+// keeps a new issue from taking the fingerprint of a different, older one.
+func separateFingerprints(open []schemas.Issue, dismissed []*Dismissal, unseen []Remembered, dismissals []Dismissal) {
+	taken := corroborate.Names{}
+	for _, d := range dismissals {
+		taken[d.Fingerprint] = 1
+	}
+	for _, r := range unseen {
+		taken[r.Fingerprint] = 1
+	}
+	for _, issue := range open {
+		if issue.Standing == schemas.StillOpen {
+			taken[issue.Fingerprint] = 1
+		}
+	}
+	for i := range open {
+		if d := dismissed[i]; d != nil {
+			open[i].Fingerprint = d.Fingerprint
+		} else if open[i].Standing == schemas.New {
+			open[i].Fingerprint = taken.Claim(open[i].Fingerprint)
+		}
+	}
+}
+
+// dismissed returns, for each issue, the dismissal that covers it, or nil. A dismissal covers the
+// code that it was given for: not other code in its place, and not a copy elsewhere in the file.
+func (t *target) dismissed(dismissals []Dismissal, issues []schemas.Issue) []*Dismissal {
+	var known []schemas.Issue
+	var sources []*Dismissal
+	// A shared dismissal is usually a private one too, and must not cover two issues.
+	seen := map[Subject]bool{}
+	for i, d := range dismissals {
+		if seen[d.Subject] {
+			continue
+		}
+		seen[d.Subject] = true
+		issue := d.issue()
+		if f := t.files[d.Path]; f != nil {
+			issue.Path = f.Path
+			if line, found := f.now.nearest(d.Quote, d.Line); found {
+				issue.Line, issue.Anchor = line, schemas.Anchored
+			}
+		}
+		known, sources = append(known, issue), append(sources, &dismissals[i])
+	}
+	covering := make([]*Dismissal, len(issues))
+	if len(known) == 0 {
+		return covering
+	}
+	for i, at := range corroborate.Match(known, issues) {
+		if at >= 0 && covers(known[at], issues[i], t.files[issues[i].Path]) {
+			covering[i] = sources[at]
+		}
+	}
+	return covering
+}
+
+func covers(dismissal, issue schemas.Issue, f *file) bool {
+	if dismissal.Quote == "" || issue.Anchor == schemas.Unanchored {
+		return true
+	}
+	sameQuote := corroborate.Squeeze(clip(issue.Quote)) == corroborate.Squeeze(dismissal.Quote)
+	if dismissal.Anchor == "" {
+		return sameQuote || f == nil || f.Partial
+	}
+	line, _ := f.now.nearest(issue.Quote, issue.Line)
+	return !sameQuote || line == dismissal.Line
+}
