@@ -63,42 +63,39 @@ func (c *Client) wrote(what string, err error) error {
 	return fmt.Errorf("posting %s: %w", what, err)
 }
 
-// answer returns the response behind an error, and GitHub's message.
-func answer(err error) (*http.Response, string) {
+// answer returns GitHub's answer behind an error, or nil if there was none.
+func answer(err error) *github.ErrorResponse {
 	if e, ok := errors.AsType[*github.RateLimitError](err); ok {
-		return e.Response, "rate limit"
+		return &github.ErrorResponse{Response: e.Response, Message: "rate limit"}
 	}
 	if e, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
-		return e.Response, "rate limit"
+		return &github.ErrorResponse{Response: e.Response, Message: "rate limit"}
 	}
-	if e, ok := errors.AsType[*github.ErrorResponse](err); ok {
-		return e.Response, e.Error()
-	}
-	return nil, ""
+	e, _ := errors.AsType[*github.ErrorResponse](err)
+	return e
 }
 
 func status(err error) int {
-	if response, _ := answer(err); response != nil {
-		return response.StatusCode
+	if e := answer(err); e != nil {
+		return e.Response.StatusCode
 	}
 	return 0
 }
 
 // rateLimit reports whether err is a rate limit, and how long GitHub asks to wait.
 func rateLimit(err error) (time.Duration, bool) {
-	response, message := answer(err)
-	if response == nil {
+	e := answer(err)
+	if e == nil {
 		return 0, false
 	}
-	seconds, told := strconv.Atoi(response.Header.Get("Retry-After"))
-	limited := response.StatusCode == http.StatusTooManyRequests ||
-		response.StatusCode == http.StatusForbidden && (told == nil || strings.Contains(message, "rate limit")) ||
-		response.StatusCode == http.StatusUnprocessableEntity && strings.Contains(message, "submitted too quickly")
-	if told == nil {
+	code, header := e.Response.StatusCode, e.Response.Header
+	limited := code == http.StatusTooManyRequests ||
+		code == http.StatusForbidden && (header.Get("Retry-After") != "" || strings.Contains(e.Message, "rate limit")) ||
+		code == http.StatusUnprocessableEntity && strings.Contains(e.Error(), "submitted too quickly")
+	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
 		return time.Duration(seconds) * time.Second, limited
 	}
-	reset, told := strconv.ParseInt(response.Header.Get(github.HeaderRateReset), 10, 64)
-	if told == nil && response.Header.Get(github.HeaderRateRemaining) == "0" {
+	if reset, err := strconv.ParseInt(header.Get(github.HeaderRateReset), 10, 64); err == nil && header.Get(github.HeaderRateRemaining) == "0" {
 		return max(time.Until(time.Unix(reset, 0)), 0) + time.Second, limited
 	}
 	return time.Minute, limited

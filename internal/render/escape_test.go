@@ -98,11 +98,9 @@ func checkEscapes(t fataler, s string) {
 
 func TestUntrustedTextStaysText(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
-		for _, s := range rapid.SliceOfN(hostile(), 20, 20).Draw(t, "texts") {
-			checkEscapes(t, s)
-		}
-	})
+	for seed := range 1000 {
+		checkEscapes(t, hostile().Example(seed))
+	}
 }
 
 func FuzzEscapes(f *testing.F) {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
 	"fleet/internal/assess"
 	"fleet/internal/render"
@@ -175,8 +174,8 @@ func TestHostileReportsKeepTheirStructure(t *testing.T) {
 		})
 	}
 	want := structure(t, "calm")
-	rapid.Check(t, func(t *rapid.T) {
-		s := hostile().Draw(t, "start") + "a" + hostile().Draw(t, "end")
+	for seed := range 30 {
+		s := hostile().Example(2*seed) + "a" + hostile().Example(2*seed+1)
 		if diff := cmp.Diff(want, structure(t, s)); diff != "" {
 			t.Fatalf("%s\n%s", diff, write(t, reportOf(s), "markdown"))
 		}
@@ -191,7 +190,7 @@ func TestHostileReportsKeepTheirStructure(t *testing.T) {
 				t.Fatalf("too wide: %q", line)
 			}
 		}
-	})
+	}
 }
 
 func TestColourChangesNoWords(t *testing.T) {

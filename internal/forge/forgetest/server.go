@@ -18,10 +18,11 @@ import (
 
 // The pull request's place, and the account behind Token.
 const (
-	Owner, Repo = "acme", "shop"
-	Number      = 7
-	Token       = "test-token"
-	Login       = "fleet-reviewer"
+	Owner  = "acme"
+	Repo   = "shop"
+	Number = 7
+	Token  = "test-token"
+	Login  = "fleet-reviewer"
 	// AppLogin is the account when Settings.App is set.
 	AppLogin = "github-actions[bot]"
 )
