@@ -25,7 +25,8 @@ func (d *dialogue) inputTokens() int {
 	if d.worstCount.bytes > 0 {
 		tokens = max(tokens, d.worstCount.tokens+(bytes-d.worstCount.bytes)/reservedBytesPerToken)
 	}
-	return tokens + framingTokens
+	// The schema may be read twice: in the system text, and as the response format.
+	return tokens + len(d.request.Schema)/reservedBytesPerToken + framingTokens
 }
 
 // counted learns from the provider's own count of the prompt.

@@ -14,6 +14,8 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 )
 
+const anthropicURL = "https://api.anthropic.com"
+
 func callAnthropic(ctx context.Context, c call, reply *Response) error {
 	// A bare service looks for no credentials of its own, unlike a client.
 	var response *http.Response
@@ -22,6 +24,10 @@ func callAnthropic(ctx context.Context, c call, reply *Response) error {
 	}
 	if c.key != "" {
 		options = append(options, option.WithAPIKey(c.key))
+		// The SDK sends a bearer token, but many compatible gateways still read the older header.
+		if c.baseURL != anthropicURL {
+			options = append(options, option.WithHeader("X-Api-Key", c.key))
+		}
 	}
 	service := anthropic.NewMessageService(options...)
 	opened := service.NewStreaming(ctx, anthropicParams(c))

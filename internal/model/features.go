@@ -98,7 +98,8 @@ func (m *Model) shape(request Request, able feature) call {
 	}
 	// Where some turn may go without the schema, every turn spells it out, so the prefix stays the same.
 	if len(request.Schema) > 0 && (!able.has(schema) || !able.has(schemaWithTools)) {
-		request.System = paragraphs(request.System, "Your final answer is one JSON object that fits this schema:\n"+string(request.Schema))
+		request.System = paragraphs(request.System, "This is the JSON Schema of your final answer:\n"+string(request.Schema)+
+			"\nAnswer with one JSON object that fits it, not with the schema itself.")
 	}
 	return call{Request: request, provider: m.provider, model: m.id, send: send}
 }

@@ -62,7 +62,7 @@ var presets = map[string]preset{
 		concurrency: 1, limits: Limits{16_384, 2048},
 	},
 	"anthropic": {
-		backend: callAnthropic, baseURL: "https://api.anthropic.com", urlEnv: "ANTHROPIC_BASE_URL",
+		backend: callAnthropic, baseURL: anthropicURL, urlEnv: "ANTHROPIC_BASE_URL",
 		keyEnv: []string{"ANTHROPIC_API_KEY"}, hosted: true, features: basics | schemaWithTools | cacheControl,
 		concurrency: 8, limits: Limits{200_000, 8192},
 	},

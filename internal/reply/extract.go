@@ -2,7 +2,9 @@ package reply
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -52,7 +54,7 @@ func extract(answer string, keys []string) (extraction, error) {
 			if falseStarts++; falseStarts > maxFalseStarts {
 				return found, fmt.Errorf("the reply holds more than %d pieces of broken JSON", maxFalseStarts)
 			}
-			if !meantAsAnswer(before, rest, keys) {
+			if !errors.Is(err, io.ErrUnexpectedEOF) && !meantAsAnswer(before, rest, keys) {
 				at++
 				continue
 			}
@@ -104,7 +106,7 @@ func opens(before, rest string) bool {
 func meantAsAnswer(before, rest string, keys []string) bool {
 	firstKey := strings.TrimLeft(rest, `[{"'`+spaces)
 	startsAs := func(key string) bool { return len(firstKey) >= len(key) && strings.EqualFold(firstKey[:len(key)], key) }
-	if slices.ContainsFunc(keys, startsAs) || startsAs("finding") {
+	if len(keys) == 0 || slices.ContainsFunc(keys, startsAs) || startsAs("finding") {
 		return true
 	}
 	before = strings.TrimRight(before, " \t")

@@ -21,15 +21,18 @@ var excuse = sync.OnceValue(func() *regexp.Regexp {
 		unable   = `(?:could ?not|couldn't|can ?not|can't|unable to|not able to|wasn't able to|failed to|won't|will not|did not|didn't|do not|don't) `
 		material = `(?:diff|code|files?|changes?|patch|contents?|source|input|target|repository|material|attachment|pull request)\b`
 		which    = `(?:(?:the|this|that|these|your|a|provided|supplied|attached|given|changed) )+`
+		// The material ends its clause, unlike in "I could not see the code that calls this".
+		end      = `(?: *(?:[.,;:!"(\n—-]|$)| (?:to review|for review|provided|supplied|attached|because|due|so|and|as|since|you|in|at|from|properly|fully|contents?)\b)`
+		sentence = `(?:^|[.!:\n"]) *`
 		read     = `(?:read|access|see|open|view|review|retrieve|load|parse|analy[sz]e|process|receive|have access to) `
 	)
 	return regexp.MustCompile(strings.Join([]string{
-		speaker + unable + read + `(?:` + which + material + `|(?:any )?` + material + `(?:[.,;"]|$| to review)|(?:it|this|anything)(?:[.,;"]|$))`,
+		speaker + unable + read + `(?:(?:` + which + `|any )?` + material + `|it|this|anything)` + end,
 		speaker + unable + `(?:help|assist|comply|fulfill?|(?:complete|perform|do) (?:the|this|a) review)\b`,
 		`\bi (?:must|have to) (?:decline|refuse)\b`,
-		`(?:^|[.!:\n"]) *no ` + material + ` (?:(?:was|were|has been|is) )?(?:provided|supplied|attached|given|received)\b`,
-		`(?:^|[.!:\n"]) *(?:` + which + `)?` + material + ` (?:could ?not be|couldn't be|can ?not be|was not|wasn't) (?:read|accessed|loaded|reviewed|provided)\b`,
-		`\b(?:diff|patch) (?:is|was|appears|seems)(?: to be)? (?:empty|missing|unreadable|unavailable)(?:[.,;"]|$)`,
+		sentence + `no ` + material + ` (?:(?:was|were|has been|is) )?(?:provided|supplied|attached|given|received)` + end,
+		sentence + `(?:` + which + `)?` + material + ` (?:could ?not be|couldn't be|can ?not be|was not|wasn't) (?:read|accessed|loaded|reviewed|provided)\b`,
+		sentence + `(?:` + which + `)?(?:diff|patch) (?:is|was|appears|seems)(?: to be)? (?:empty|missing|unreadable|unavailable)` + end,
 	}, "|"))
 })
 
