@@ -38,6 +38,7 @@ func TestFailures(t *testing.T) {
 		"a lasting fault":       {answers: answers{failing(500, "broken")}, calls: 3, says: "HTTP 500: broken"},
 		"rate limits":           {answers: answers{soon, soon, soon, soon, good}, calls: 5},
 		"a wait of an hour":     {answers: answers{comeBack("Retry-After", "3600")}, calls: 1, says: "1h0m0s"},
+		"a wait in the body":    {answers: answers{{Status: 429, Body: `[{"error":{"message":"slow down","details":[{"retryDelay": "900s"}]}}]`}}, calls: 1, says: "429: slow down (no time to wait 15m0s"},
 		"no quota":              {answers: answers{{Status: 429, Body: `{"error":{"type":"insufficient_quota"}}`}}, calls: 1, says: "quota"},
 		"a bad key":             {answers: answers{failing(401, "bad key")}, calls: 1, says: "bad key"},
 		"a stream that stops":   {answers: answers{{Body: `data: {"choices":[{"delta":{"content":"{\"findings\":[]}"}}]}` + "\n\n"}}, calls: 3, says: "broke off"},

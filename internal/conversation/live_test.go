@@ -3,8 +3,8 @@
 package conversation_test
 
 import (
-	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,32 +12,32 @@ import (
 	"fleet/internal/model"
 )
 
-// TestLiveServerReusesThePrefix needs a llama.cpp server, with its /v1 URL in LLAMACPP_BASE_URL.
-func TestLiveServerReusesThePrefix(t *testing.T) {
-	setting := config.Provider{BaseURL: os.Getenv("LLAMACPP_BASE_URL"), ContextTokens: 8192, MaxOutputTokens: 400}
-	if setting.BaseURL == "" {
-		t.Fatal("set LLAMACPP_BASE_URL")
+// TestLiveModel holds two conversations on one prefix with the real model that FLEET_MODEL names.
+func TestLiveModel(t *testing.T) {
+	name := os.Getenv("FLEET_MODEL")
+	provider, _, _ := strings.Cut(name, "/")
+	if provider == "" {
+		t.Fatal("set FLEET_MODEL")
 	}
-	for _, provider := range []string{"llamacpp", "openai"} {
-		f := start(t, nil)
-		var err error
-		if f.models, err = model.NewRegistry(map[string]config.Provider{provider: setting}, func(string) string { return "" }); err != nil {
-			t.Fatal(err)
+	f := start(t, nil)
+	var err error
+	if f.models, err = model.NewRegistry(map[string]config.Provider{provider: {ContextTokens: 4096, MaxOutputTokens: 300}}, os.Getenv); err != nil {
+		t.Fatal(err)
+	}
+	f.Models, f.System = []string{name}, "You review code. Report one finding at most, in very few words."
+	f.Shared = "user.go:\nfunc find(db *sql.DB, name string) {\n\tdb.Query(\"SELECT * FROM users WHERE name = '\" + name + \"'\")\n}"
+	for i, brief := range []string{"Look for security holes.", "Look for ignored errors."} {
+		// The first may use tools, and the second must answer at once.
+		f.Brief, f.MaxTurns = brief, 2-i
+		began := time.Now()
+		result, err := f.run()
+		t.Logf("%q: %+v in %s", brief, result, time.Since(began).Round(time.Second))
+		if err != nil {
+			t.Error(err)
 		}
-		f.Models, f.MaxTurns = []string{provider + "/local"}, 2
-		f.System = fmt.Sprintf("Review %d. You review code, and report one finding at most, in a few words.", time.Now().UnixNano())
-		f.Shared = "user.go:\nfunc find(db *sql.DB, name string) {\n\tdb.Query(\"SELECT * FROM users WHERE name = '\" + name + \"'\")\n}"
-		for i, brief := range []string{"Look for security holes.", "Look for ignored errors."} {
-			f.Brief = brief
-			began := time.Now()
-			result, err := f.run()
-			t.Logf("%s, %q: %+v in %s", provider, brief, result, time.Since(began).Round(time.Second))
-			if err != nil {
-				t.Error(err)
-			}
-			if usage := result.Usage; usage.Estimated || i > 0 && usage.Cached < usage.Input/2 {
-				t.Errorf("the server reported no reuse: %+v", usage)
-			}
+		// Ollama reuses a prefix without reporting it.
+		if usage := result.Usage; usage.Estimated || i > 0 && provider != "ollama" && usage.Cached < usage.Input/2 {
+			t.Errorf("the server reported no reuse: %+v", usage)
 		}
 	}
 }

@@ -79,6 +79,10 @@ func explanation(body []byte) string {
 	if json.Unmarshal(body, &sentence) == nil {
 		return sentence
 	}
+	var listed []json.RawMessage
+	if json.Unmarshal(body, &listed) == nil && len(listed) > 0 {
+		return explanation(listed[0])
+	}
 	var shaped struct {
 		Error          json.RawMessage
 		Message, Param string
@@ -107,6 +111,14 @@ func retryAfter(header http.Header) time.Duration {
 		return time.Until(date)
 	}
 	return 0
+}
+
+// retryDelay reads the wait that Gemini puts in the body, not in a header.
+func retryDelay(body []byte) time.Duration {
+	_, after, _ := strings.Cut(string(body), `"retryDelay":`)
+	written, _, _ := strings.Cut(strings.TrimLeft(after, ` "`), `"`)
+	delay, _ := time.ParseDuration(written) // No delay is zero.
+	return delay
 }
 
 // asFailure classifies what a back end returned.

@@ -39,11 +39,13 @@ func (m *Model) Complete(ctx context.Context, request Request) (Response, error)
 	case <-ctx.Done():
 		return Response{}, context.Cause(ctx)
 	}
+	able := m.provider.features &^ feature(m.rejected.Load())
 	for {
-		able := m.provider.features &^ feature(m.rejected.Load())
 		c := m.shape(request, able)
 		reply, err := c.attempt(ctx)
 		if err == nil {
+			// Only a success shows that the parts left out were to blame.
+			m.rejected.Or(uint64(m.provider.features &^ able))
 			reply.Notes = m.losses(request, able)
 			return reply, c.checkAllWasRead(reply)
 		}
@@ -62,7 +64,7 @@ func (m *Model) Complete(ctx context.Context, request Request) (Response, error)
 				unwanted = schema
 			}
 		}
-		m.rejected.Or(uint64(unwanted))
+		able &^= unwanted
 	}
 }
 

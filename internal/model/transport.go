@@ -2,12 +2,13 @@ package model
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
+	"unicode"
 )
 
 const (
@@ -37,7 +38,7 @@ func (transport) Do(request *http.Request) (*http.Response, error) {
 		defer response.Body.Close()
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status says enough without it.
 		failure := classify(response.StatusCode, body)
-		failure.RetryAfter = retryAfter(response.Header)
+		failure.RetryAfter = cmp.Or(retryAfter(response.Header), retryDelay(body))
 		return nil, failure
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
@@ -61,7 +62,7 @@ func wholeReply(response *http.Response) ([]byte, error) {
 			return io.ReadAll(body)
 		case first[0] == '<':
 			return nil, &Failure{message: "the server sent a web page, not a model's reply; check the base URL"}
-		case !strings.Contains(" \t\r\n", string(first)):
+		case !unicode.IsSpace(rune(first[0])):
 			return nil, nil
 		}
 		_, _ = body.Discard(1) // The byte is in the buffer.
