@@ -2,7 +2,6 @@ package conversation
 
 import (
 	"fmt"
-	"math"
 
 	"fleet/internal/model"
 )
@@ -36,12 +35,7 @@ func (d *dialogue) counted(response model.Response) {
 	}
 }
 
-func (j *job) tokensLeft() int {
-	if j.Allowance == 0 {
-		return math.MaxInt32
-	}
-	return j.Allowance - j.usage.Tokens()
-}
+func (j *job) tokensLeft() int { return j.Allowance - j.usage.Tokens() }
 
 // reserve returns the output ceiling, at most the one wanted, that the allowance and the window leave.
 func (d *dialogue) reserve(wanted int) (int, error) {

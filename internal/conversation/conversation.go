@@ -30,7 +30,7 @@ type Spec struct {
 	Tools  []model.Tool
 	// MaxTurns bounds the turns, the answer's included. A correction may add one.
 	MaxTurns int
-	// Allowance is the tokens that all models together may spend. Zero sets no bound.
+	// Allowance is the tokens that all models together may spend. Zero allows only replays.
 	Allowance int
 	// Accept parses the final answer. An error means that it is unusable.
 	Accept func(text string) error

@@ -184,7 +184,7 @@ func TestReplayLastsWhileToolsAnswerTheSame(t *testing.T) {
 	f.Cache = &memoryCache{}
 	f.succeed()
 
-	f.Allowance = 1
+	f.Allowance = 0
 	f.BeforeFirstCall = func(context.Context) { t.Error("a replay announced a call") }
 	if got := f.succeed().Usage; got != (schemas.Usage{Replayed: 2}) {
 		t.Errorf("unchanged: usage = %+v", got)

@@ -152,7 +152,7 @@ func TestAllowanceIsNeverOverspent(t *testing.T) {
 		return answer
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		f.Allowance = rapid.IntRange(1, 40_000).Draw(t, "allowance")
+		f.Allowance = rapid.IntRange(0, 40_000).Draw(t, "allowance")
 		f.file = strings.Repeat("x", rapid.IntRange(0, 30_000).Draw(t, "file"))
 		result, err := f.run()
 		if err != nil && (f.Allowance > 2500 || !errors.Is(err, conversation.ErrAllowance)) || result.Usage.Tokens() > f.Allowance {
