@@ -62,9 +62,12 @@ type File struct {
 	Skip string `json:"skip,omitempty"`
 	// Unread marks a skipped file that deserved a review, such as one past the size limit.
 	Unread bool `json:"unread,omitempty"`
+	// Scope is the folder that one of the Rules governs. It is empty for the whole repository.
+	Scope string `json:"scope,omitempty"`
 }
 
-// Hunk is a run of a unified diff. Each line starts with a space, a plus or a minus.
+// Hunk is a run of a unified diff. Each line starts with a space, a plus or a minus. On a side with
+// no lines, the start is the number that the next line would have.
 type Hunk struct {
 	OldStart int      `json:"old_start"`
 	NewStart int      `json:"new_start"`

@@ -1,0 +1,106 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// The modes of entries that are not plain files.
+const (
+	Symlink   = "120000"
+	Submodule = "160000"
+)
+
+// Entry is a path in a commit, the index or the work tree. Its ID is empty when only the work tree
+// holds its content.
+type Entry struct{ Path, Mode, ID string }
+
+// Regular reports whether the entry is a plain file.
+func (e Entry) Regular() bool { return strings.HasPrefix(e.Mode, "100") }
+
+// Change is a difference in one file. The side on which the file is absent is the zero Entry.
+type Change struct{ Old, New Entry }
+
+// Files lists every file of a commit id, by path. The empty commit has none.
+func (r *Repo) Files(ctx context.Context, commit string) (map[string]Entry, error) {
+	files := map[string]Entry{}
+	if commit == "" {
+		return files, nil
+	}
+	out, err := r.Run(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+	for _, record := range records(out) {
+		header, path, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(header); len(fields) == 3 {
+			files[path] = Entry{Path: path, Mode: fields[0], ID: fields[2]}
+		}
+	}
+	return files, err
+}
+
+// Between lists the changes from one commit id to another. Here and below, an empty from stands
+// for the state before the first commit.
+func (r *Repo) Between(ctx context.Context, from, to string) ([]Change, error) {
+	return r.changes(ctx, []string{"diff-tree", "-r"}, from, to)
+}
+
+// Staged lists the changes from a commit id to the index.
+func (r *Repo) Staged(ctx context.Context, from string) ([]Change, error) {
+	return r.changes(ctx, []string{"diff-index", "--cached", "--ita-invisible-in-index"}, from)
+}
+
+// Edited lists the changes from a commit id to the tracked files of the work tree. It includes
+// files that were only touched, as telling them apart would write to the index.
+func (r *Repo) Edited(ctx context.Context, from string) ([]Change, error) {
+	return r.changes(ctx, []string{"diff-index"}, from)
+}
+
+// Untracked lists the files that are neither tracked nor ignored. A nested repository ends in a slash.
+func (r *Repo) Untracked(ctx context.Context) ([]string, error) {
+	out, err := r.Run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	return records(out), err
+}
+
+func (r *Repo) changes(ctx context.Context, command []string, from string, to ...string) ([]Change, error) {
+	if from == "" {
+		out, err := r.Run(ctx, "hash-object", "-t", "tree", "--stdin")
+		if err != nil {
+			return nil, err
+		}
+		from = strings.TrimSpace(string(out))
+	}
+	options := []string{"--raw", "-z", "--no-abbrev", "-M", "-l2000", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"}
+	out, err := r.Run(ctx, slices.Concat(command, options, []string{"--end-of-options", from}, to, []string{"--"})...)
+	var changes []Change
+	for rest := records(out); len(rest) >= 2; {
+		fields := strings.Fields(strings.TrimPrefix(rest[0], ":"))
+		oldPath, newPath := rest[1], rest[1]
+		if rest = rest[2:]; fields[4][0] == 'R' {
+			newPath, rest = rest[0], rest[1:]
+		}
+		change := Change{entry(oldPath, fields[0], fields[2]), entry(newPath, fields[1], fields[3])}
+		if fields[4] == "U" {
+			// A conflict has no one version in the index, so the work tree's stands for it.
+			change.New = Entry{Path: newPath, Mode: "100644"}
+		}
+		changes = append(changes, change)
+	}
+	return changes, err
+}
+
+func entry(path, mode, id string) Entry {
+	if mode == "000000" {
+		return Entry{}
+	}
+	if strings.Trim(id, "0") == "" {
+		id = ""
+	}
+	return Entry{Path: path, Mode: mode, ID: id}
+}
+
+// Ignores reports whether git's ignore rules name a path.
+func (r *Repo) Ignores(ctx context.Context, path string) bool {
+	cmd := r.Command(ctx, "check-ignore", "--quiet", "--", "./"+path)
+	cmd.Env = append(cmd.Env, "GIT_LITERAL_PATHSPECS=0") // This command refuses the setting.
+	return cmd.Run() == nil
+}

@@ -1,0 +1,68 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// ErrUnknownRevision means that a name stands for no commit in the repository.
+var ErrUnknownRevision = errors.New("unknown revision")
+
+// Resolve returns the id of the commit that a revision names.
+func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
+	if revision != "" && !strings.HasPrefix(revision, "-") && !strings.HasPrefix(revision, "^") {
+		out, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+		if _, refused := errors.AsType[*exec.ExitError](err); !refused {
+			return strings.TrimSpace(string(out)), err
+		}
+	}
+	return "", fmt.Errorf("%w %q: check the name, or fetch it", ErrUnknownRevision, revision)
+}
+
+// Head returns the commit that is checked out, and its branch. The commit is empty in a new
+// repository, and the branch when HEAD is detached.
+func (r *Repo) Head(ctx context.Context) (commit, branch string, err error) {
+	out, err := r.Run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	if err != nil {
+		if out, err = r.Run(ctx, "symbolic-ref", "--short", "HEAD"); err != nil {
+			return "", "", err
+		}
+		return "", strings.TrimSpace(string(out)), nil
+	}
+	lines := strings.Split(string(out), "\n")
+	if name, ok := strings.CutPrefix(lines[1], "refs/heads/"); ok {
+		branch = name
+	}
+	return lines[0], branch, nil
+}
+
+// MergeBase returns the commit at which the histories of two commit ids part.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	out, err := r.Run(ctx, "merge-base", "--end-of-options", a, b)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", errors.New("no common history; in a shallow clone, run `git fetch --unshallow`")
+	}
+	return strings.TrimSpace(string(out)), err
+}
+
+// Parent returns the first parent of a commit id, or "" for a root commit. It reads the commit
+// itself, because the last commit of a shallow clone passes for a root elsewhere.
+func (r *Repo) Parent(ctx context.Context, commit string) (string, error) {
+	out, err := r.Run(ctx, "cat-file", "commit", "--end-of-options", commit)
+	if err != nil {
+		return "", err
+	}
+	header, _, _ := strings.Cut(string(out), "\n\n")
+	_, rest, found := strings.Cut(header, "\nparent ")
+	if !found {
+		return "", nil
+	}
+	parent, _, _ := strings.Cut(rest, "\n")
+	if _, err := r.Resolve(ctx, parent); err != nil {
+		return "", errors.New("its parent is missing; in a shallow clone, run `git fetch --deepen=1`")
+	}
+	return parent, nil
+}

@@ -1,0 +1,149 @@
+package secrets
+
+import (
+	"cmp"
+	"go/scanner"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zricethezav/gitleaks/v8/detect"
+)
+
+const (
+	privateKey = "private-key"
+	genericKey = "generic-api-key"
+)
+
+// leak is one secret, as the spans to hide. Quotes, escapes and line ends between them stay.
+type leak struct {
+	rule  string
+	parts []span
+}
+
+var (
+	word     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\\\\.|[^\\s\"'`\\\\]+") })
+	keyBlock = sync.OnceValue(func() *regexp.Regexp {
+		// Lines of base64 and a shorter last one, parted by line ends or by string syntax.
+		const gap = `(?:\\+[nr]|[\s"'+,#*>])+`
+		return regexp.MustCompile(`[A-Za-z0-9+/]{40,}={0,2}(?:` + gap + `[A-Za-z0-9+/]{40,}={0,2})*(?:` + gap + `[A-Za-z0-9+/]{2,}={0,2}` + gap + `(?:=\S{4}\s+)?-----)?`)
+	})
+	keyData = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\+.|[A-Za-z0-9+/=]{2,}`) })
+)
+
+// scan returns the leaks in content, in order.
+func scan(path, content string) []leak {
+	leaks := keyMaterial(content)
+	inCode := goCode(path, content)
+	for r, windows := range rules().windows(content) {
+		for _, window := range windows {
+			for _, match := range r.pattern().FindAllStringIndex(content[window.start:window.end], -1) {
+				found, ok := r.confirm(path, content, span{window.start + match[0], window.start + match[1]})
+				if ok && (r.id != genericKey || !inCode(found.parts[0].start)) {
+					leaks = append(leaks, found)
+				}
+			}
+		}
+	}
+	slices.SortFunc(leaks, func(a, b leak) int {
+		return cmp.Or(a.parts[0].start-b.parts[0].start, cmp.Compare(severity(a.rule), severity(b.rule)), cmp.Compare(a.rule, b.rule))
+	})
+	return leaks
+}
+
+// confirm has gitleaks judge a match by its entropy and allow lists.
+func (r *rule) confirm(path, content string, match span) (leak, bool) {
+	matched := content[match.start:match.end]
+	if r.id == privateKey {
+		parts := keyParts(content, match)
+		return leak{r.id, parts}, len(parts) > 0
+	}
+	line := widen(content, span{match.start, match.start + len(strings.TrimRight(matched, "\n"))}, 100)
+	//nolint:staticcheck // Detect takes no other type in this version.
+	for _, finding := range r.detector().Detect(detect.Fragment{Raw: content[line.start:line.end], FilePath: path}) {
+		at := strings.LastIndex(matched, finding.Secret)
+		if at < 0 {
+			continue
+		}
+		parts := slices.DeleteFunc(find(word(), content, span{match.start + at, match.start + at + len(finding.Secret)}), func(part span) bool {
+			text := content[part.start:part.end]
+			return strings.HasSuffix(text, ":") || isPlaceholder(text)
+		})
+		if len(parts) > 0 {
+			return leak{r.id, parts}, true
+		}
+	}
+	return leak{}, false
+}
+
+// find returns the matches of a pattern within a span, escapes aside.
+func find(pattern *regexp.Regexp, content string, within span) []span {
+	var spans []span
+	for _, match := range pattern.FindAllStringIndex(content[within.start:within.end], -1) {
+		if content[within.start+match[0]] != '\\' {
+			spans = append(spans, span{within.start + match[0], within.start + match[1]})
+		}
+	}
+	return spans
+}
+
+// keyParts returns the key data within a span. Code between two mentions of a key has none.
+func keyParts(content string, within span) []span {
+	var parts []span
+	for _, block := range find(keyBlock(), content, within) {
+		if block.start > 0 && content[block.start-1] == '\\' {
+			block.start++
+		}
+		parts = append(parts, find(keyData(), content, block)...)
+	}
+	return parts
+}
+
+// keyMaterial finds the keys of which a hunk shows only the start or the end.
+func keyMaterial(content string) []leak {
+	const marker = "PRIVATE KEY"
+	var leaks []leak
+	first, last := strings.Index(content, marker), strings.LastIndex(content, marker)
+	if first < 0 {
+		return nil
+	}
+	add := func(within span) {
+		if parts := keyParts(content, within); len(parts) > 0 {
+			leaks = append(leaks, leak{privateKey, parts})
+		}
+	}
+	if line := widen(content, span{first, first}, 100); strings.HasPrefix(strings.TrimSpace(content[line.start:first]), "-----END") {
+		add(span{max(first-4<<10, 0), first})
+	}
+	if line := widen(content, span{last, last}, 100); strings.Contains(content[line.start:last], "-----BEGIN") {
+		add(span{last, min(last+4<<10, len(content))})
+	}
+	return leaks
+}
+
+// goCode returns a test of whether a position in a Go file lies outside every string and comment.
+// What looks like a key there is a name, and masking it would break the build.
+func goCode(path, content string) func(at int) bool {
+	starts := sync.OnceValue(func() map[int]bool {
+		var s scanner.Scanner
+		file := token.NewFileSet().AddFile("", -1, len(content))
+		s.Init(file, []byte(content), nil, 0)
+		starts := map[int]bool{}
+		position, kind, _ := s.Scan()
+		if kind != token.PACKAGE {
+			return nil // A fragment may begin inside a string.
+		}
+		for ; kind != token.EOF; position, kind, _ = s.Scan() {
+			if kind == token.IDENT || kind == token.INT || kind == token.FLOAT || kind == token.SUB {
+				starts[file.Offset(position)] = true
+			}
+		}
+		if s.ErrorCount > 0 {
+			return nil
+		}
+		return starts
+	})
+	return func(at int) bool { return strings.HasSuffix(path, ".go") && starts()[at] }
+}
