@@ -33,8 +33,7 @@ func (g *cluster) arrange() (agreement float64) {
 		var closeness, voices float64
 		for _, other := range g.sample {
 			if other.Faction != c.Faction {
-				whole, _ := cosines(c, other)
-				closeness += float64(whole) / findings[other.Faction]
+				closeness += float64(compareTerms(c, other).whole) / findings[other.Faction]
 				voices += 1 / findings[other.Faction]
 			}
 		}

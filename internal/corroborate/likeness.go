@@ -13,11 +13,12 @@ const (
 	// apart is the likeness of findings whose locations rule out that they are one issue.
 	apart = -1
 	// spotBonus rewards pointing at the same code, and kindBonus naming the same kind of problem there.
-	spotBonus = 0.15
-	kindBonus = 0.15
-	// conflictFactor shrinks the likeness of findings that name different kinds of problem in one place.
-	conflictFactor = 0.6
-	linkBonus      = 0.1
+	spotBonus = 0.19
+	kindBonus = 0.08
+	// conflictPenalty is for naming different kinds of problem there.
+	conflictPenalty = 0.12
+	// linkBonus rewards findings in two places that an identifier ties together.
+	linkBonus = 0.1
 	// sameTemplate is the likeness of wording at which two findings make one claim about two places.
 	sameTemplate = 0.6
 )
@@ -42,8 +43,7 @@ func likeness(a, b *claim) float32 {
 	if oneFile && a.line > 0 && b.line > 0 {
 		return withinFile(a, b)
 	}
-	whole, _ := cosines(a, b)
-	return whole
+	return compareTerms(a, b).whole
 }
 
 // sameFile allows for tools that write absolute paths, and reviewers who leave out folders.
@@ -76,14 +76,16 @@ func sameCode(a, b *claim) bool {
 
 func distance(a, b *claim) int { return max(0, a.line-b.lastLine, b.line-a.lastLine) }
 
-// atOneSpot compares the wording alone: any two findings about one line share its identifiers.
+// atOneSpot compares the wording alone, less the strongest shared word: any two findings about one
+// line share its identifiers, and usually a subject.
 func atOneSpot(a, b *claim) float32 {
-	_, wording := cosines(a, b)
+	o := compareTerms(a, b)
+	like := o.wording - o.subject + spotBonus
 	shared, conflict := compareKinds(a, b)
 	if conflict {
-		return wording * conflictFactor
+		return like - conflictPenalty
 	}
-	return wording + spotBonus + kindBonus*shared
+	return like + kindBonus*shared
 }
 
 // compareKinds returns the share of the kinds of problem that both name, and whether both name
@@ -104,17 +106,17 @@ func withinFile(a, b *claim) float32 {
 	if !t.declares && (t.samePattern || !t.shares && !near) {
 		return apart
 	}
-	whole, wording := cosines(a, b)
+	o := compareTerms(a, b)
 	shared, conflict := compareKinds(a, b)
 	switch {
-	case !t.declares && wording >= sameTemplate && (oneVoice || !t.sharesCompound && distance(a, b) > nearby):
+	case !t.declares && o.wording >= sameTemplate && (oneVoice || !t.sharesCompound && distance(a, b) > nearby):
 		return apart
 	case conflict:
-		return min(whole, wording)
-	case t.declares || t.sharesCompound || distance(a, b) <= slip:
-		return (whole+wording)/2 + linkBonus + kindBonus*shared/2
+		return min(o.whole, o.wording)
+	case t.declares || t.sharesCompound || shared > 0 && distance(a, b) <= slip:
+		return (o.whole+o.wording)/2 + linkBonus + kindBonus*shared
 	}
-	return whole
+	return o.whole - o.subject/2
 }
 
 // acrossFiles joins a cause and its symptom, which takes something that ties the two files together.
@@ -124,15 +126,15 @@ func acrossFiles(a, b *claim) float32 {
 	if !tied && (!t.sharesOwn || t.samePattern) {
 		return apart
 	}
-	whole, wording := cosines(a, b)
+	o := compareTerms(a, b)
 	_, conflict := compareKinds(a, b)
 	switch {
-	case !tied && wording >= sameTemplate:
+	case !tied && o.wording >= sameTemplate:
 		return apart
 	case conflict:
-		return min(whole, wording)
+		return min(o.whole, o.wording)
 	}
-	return (whole+wording)/2 + linkBonus
+	return (o.whole+o.wording)/2 + linkBonus
 }
 
 // cites reports whether c names the other's file.

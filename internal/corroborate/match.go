@@ -9,8 +9,8 @@ import (
 // Recognising an earlier issue takes more likeness than grouping does, as a wrong match can hide a
 // finding behind a dismissal. It takes more still when nothing shows that the place is the same.
 const (
-	minMatch         = 0.33
-	unplacedDiscount = 0.12
+	minMatch         = 0.3
+	unplacedDiscount = 0.15
 	// lineDiscount, per line, lets the nearest of several equal issues win.
 	lineDiscount = 1e-5
 )
@@ -75,8 +75,7 @@ func recurrence(old, now *claim) float32 {
 		if old.Check != now.Check || !oneSpot && !unquoted {
 			return apart
 		}
-		_, wording := cosines(old, now)
-		return 1 + wording
+		return 1 + compareTerms(old, now).wording
 	}
 	if oneSpot {
 		return atOneSpot(old, now)
@@ -86,8 +85,8 @@ func recurrence(old, now *claim) float32 {
 	if conflict || t.otherSubjects || placed && (distance(old, now) > nearby || t.samePattern || distance(old, now) > slip && !t.shares && !t.declares) {
 		return apart
 	}
-	whole, wording := cosines(old, now)
-	return min(whole, wording) - unplacedDiscount
+	o := compareTerms(old, now)
+	return min(o.whole, o.wording) - unplacedDiscount
 }
 
 // asFindings reduces each issue to one finding, which keeps the check of its first analyzer.

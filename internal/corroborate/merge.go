@@ -138,3 +138,6 @@ func (n Names) Claim(name string) string {
 	n[unique] = 1
 	return unique
 }
+
+// Reserve keeps a name from being handed out.
+func (n Names) Reserve(name string) { n[name] = max(n[name], 1) }

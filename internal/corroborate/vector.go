@@ -102,12 +102,19 @@ func weigh(claims []*claim, terms int, negation int32) {
 	}
 }
 
-// cosines compares two claims as wholes, and by their wording with the code played down.
-func cosines(a, b *claim) (whole, wording float32) {
+// overlap is what two claims' terms have in common.
+type overlap struct {
+	// whole is the cosine of the claims, and wording the cosine with their code played down.
+	whole, wording float32
+	// subject is the part of wording that comes from the strongest shared word.
+	subject float32
+}
+
+func compareTerms(a, b *claim) (o overlap) {
 	if a.Text == b.Text && a.code == b.code {
-		return 1, 1
+		return overlap{whole: 1, wording: 1}
 	}
-	x, y := a.terms, b.terms
+	x, y, firstWord := a.terms, b.terms, int32(len(software().kinds))
 	for i, j := 0, 0; i < len(x) && j < len(y); {
 		switch p, q := &x[i], &y[j]; {
 		case p.term < q.term:
@@ -115,10 +122,13 @@ func cosines(a, b *claim) (whole, wording float32) {
 		case p.term > q.term:
 			j++
 		default:
-			whole += p.weight * q.weight
-			wording += p.wording * q.wording
+			o.whole += p.weight * q.weight
+			o.wording += p.wording * q.wording
+			if p.term >= firstWord {
+				o.subject = max(o.subject, p.wording*q.wording)
+			}
 			i, j = i+1, j+1
 		}
 	}
-	return whole, wording
+	return o
 }

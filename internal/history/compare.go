@@ -53,6 +53,8 @@ func Compare(previous Branch, issues []schemas.Issue, dismissals []Dismissal, sn
 		issue := r.issue()
 		switch {
 		case repeated[i]:
+		case r.Anchor == schemas.Unanchored && r.Verification != schemas.Confirmed && (fates[i] == changed || fates[i] == deleted):
+			// Its code was never there, so no change can have fixed it.
 		case fates[i] == unchanged && r.blocker():
 			issue.Standing, issue.Reason = schemas.StillOpen, notRepeated
 			open = append(open, issue)
@@ -65,7 +67,7 @@ func Compare(previous Branch, issues []schemas.Issue, dismissals []Dismissal, sn
 	}
 
 	dismissed := t.dismissed(dismissals, open)
-	separateFingerprints(open, dismissed, unseen, dismissals)
+	separateFingerprints(open, out.Fixed, dismissed, unseen, dismissals)
 	ids := corroborate.Names{}
 	// Dismissed issues stay in the branch, so that undoing a dismissal brings a blocker back.
 	remembered := make([]Remembered, 0, len(open)+len(unseen))
@@ -104,26 +106,31 @@ func repeat(issue *schemas.Issue, before Remembered, code fate) {
 
 // separateFingerprints gives each dismissed issue the fingerprint that undoes its dismissal, and
 // keeps a new issue from taking the fingerprint of a different, older one.
-func separateFingerprints(open []schemas.Issue, dismissed []*Dismissal, unseen []Remembered, dismissals []Dismissal) {
+func separateFingerprints(open, fixed []schemas.Issue, dismissed []*Dismissal, unseen []Remembered, dismissals []Dismissal) {
 	taken := corroborate.Names{}
+	for i, d := range dismissed {
+		if d != nil {
+			open[i].Fingerprint = taken.Claim(d.Fingerprint)
+		}
+	}
+	claim := func(standing schemas.Standing) {
+		for i := range open {
+			if dismissed[i] == nil && open[i].Standing == standing {
+				open[i].Fingerprint = taken.Claim(open[i].Fingerprint)
+			}
+		}
+	}
+	claim(schemas.StillOpen)
+	for i := range fixed {
+		fixed[i].Fingerprint = taken.Claim(fixed[i].Fingerprint)
+	}
 	for _, d := range dismissals {
-		taken[d.Fingerprint] = 1
+		taken.Reserve(d.Fingerprint)
 	}
 	for _, r := range unseen {
-		taken[r.Fingerprint] = 1
+		taken.Reserve(r.Fingerprint)
 	}
-	for _, issue := range open {
-		if issue.Standing == schemas.StillOpen {
-			taken[issue.Fingerprint] = 1
-		}
-	}
-	for i := range open {
-		if d := dismissed[i]; d != nil {
-			open[i].Fingerprint = d.Fingerprint
-		} else if open[i].Standing == schemas.New {
-			open[i].Fingerprint = taken.Claim(open[i].Fingerprint)
-		}
-	}
+	claim(schemas.New)
 }
 
 // dismissed returns, for each issue, the dismissal that covers it, or nil. A dismissal covers the
