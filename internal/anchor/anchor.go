@@ -14,8 +14,6 @@ import (
 const (
 	maxQuoteLines = 3
 	maxQuoteBytes = 600
-	// minElsewhere is the least length of a quote that may move a finding out of the file it names.
-	minElsewhere = 8
 )
 
 // Index is a snapshot prepared for searching. It is safe for concurrent use.
@@ -45,7 +43,7 @@ func (x *Index) Locate(f schemas.Finding) schemas.Finding {
 	}
 	for i, files := range [][]*file{named, x.files} {
 		for _, reading := range readings {
-			if i > 0 && len(named) > 0 && reading.length() < minElsewhere {
+			if i > 0 && len(named) > 0 && reading.length() < minDistinct {
 				continue
 			}
 			if m, ok := best(files, reading, f.Line); ok {

@@ -15,6 +15,8 @@ const (
 	maxGap = 2000
 	// maxLines is how many lines of a quote are read.
 	maxLines = 40
+	// minDistinct is the least length of a quote that can tell one place from another.
+	minDistinct = 6
 	// minPartial is the least length of a line that anchors a quote whose other lines are wrong.
 	minPartial = 20
 )
@@ -64,7 +66,12 @@ func readingsOf(quote string) []reading {
 				squeezed = append(squeezed, piece)
 			}
 		}
-		if len(squeezed) > 0 && !slices.ContainsFunc(readings, func(r reading) bool { return slices.Equal(r.pieces, squeezed) }) {
+		// What is left of a quote after much was dropped from it could stand anywhere.
+		size := len(strings.Join(squeezed, ""))
+		if trivial := len(readings) > 0 && size < minDistinct && size+2 < readings[0].length(); trivial {
+			return
+		}
+		if size > 0 && !slices.ContainsFunc(readings, func(r reading) bool { return slices.Equal(r.pieces, squeezed) }) {
 			readings = append(readings, reading{squeezed, removed})
 		}
 	}

@@ -81,7 +81,12 @@ func Split(snap *schemas.Snapshot, maxBytes int) []schemas.Bundle {
 	for i := 1; i < len(parts); i++ {
 		seams[i] = seam(parts[i-1], parts[i])
 	}
-	return s.divide(parts, seams)
+	bundles := s.divide(parts, seams)
+	if strings.HasSuffix(s.topic, cutShort) {
+		// A topic too long to stand beside the code is still read in full.
+		bundles = append(bundles, s.topicAlone(snap.Topic)...)
+	}
+	return bundles
 }
 
 // topicAlone returns the bundles of a review with no code: one, unless the topic is too long.

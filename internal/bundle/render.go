@@ -13,6 +13,8 @@ import (
 // numberEvery is the distance between line numbers.
 const numberEvery = 20
 
+const cutShort = "\n (cut short)\n"
+
 // title is the line that names a file.
 func title(file schemas.File) string {
 	switch file.Change {
@@ -103,14 +105,13 @@ func prefix(s string, limit int) string {
 
 // quoted renders prose in at most limit bytes, and says so if it had to cut it.
 func quoted(prose string, limit int) string {
-	const cut = "\n (cut short)\n"
 	var out strings.Builder
 	for _, line := range diff.Lines(prose) {
 		if strings.TrimSpace(line) != "" {
 			out.WriteString(" " + oneLine(line) + "\n")
 		}
 		if out.Len() > limit {
-			return prefix(prefix(out.String(), limit-len(cut))+cut, limit)
+			return strings.TrimSuffix(prefix(out.String(), limit-len(cutShort)), "\n") + cutShort
 		}
 	}
 	return out.String()

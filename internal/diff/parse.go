@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -69,8 +70,9 @@ func Parse(text string) ([]Patch, error) {
 			return nil, fmt.Errorf("diff line %d: a merge's combined diff cannot be reviewed; compare it with one parent", i+1)
 		case strings.HasPrefix(line, "diff --git "):
 			patch, used := gitHeader(lines[i:])
-			if patch.OldPath == "" && patch.NewPath == "" || used == 1 {
-				return nil, fmt.Errorf("diff line %d: the file's header is incomplete", i+1)
+			bare := i+used == len(lines) || !strings.HasPrefix(lines[i+used], "@@")
+			if patch.OldPath == "" && patch.NewPath == "" || bare && !patch.Binary && !slices.ContainsFunc(lines[i:i+used], needsNoHunk) {
+				return nil, fmt.Errorf("diff line %d: a file has no name or no changes; is the diff cut off?", i+1)
 			}
 			patches, i = append(patches, patch), i+used
 		case startsFile(lines[i:]):
@@ -96,10 +98,15 @@ func Parse(text string) ([]Patch, error) {
 			i++
 		}
 	}
-	if len(patches) == 0 {
+	if len(patches) == 0 || !Is(text) {
 		return nil, ErrNotDiff
 	}
 	return patches, nil
+}
+
+// needsNoHunk reports whether a line of a git header is a change in itself.
+func needsNoHunk(line string) bool {
+	return slices.ContainsFunc([]string{"new ", "deleted ", "rename ", "copy "}, func(key string) bool { return strings.HasPrefix(line, key) })
 }
 
 // parseHunk reads the hunk that lines start with, and returns the number of lines used.
@@ -137,8 +144,8 @@ func parseHunk(lines []string) (schemas.Hunk, int, error) {
 			newLeft--
 		}
 	}
-	// Trimming a diff can cost it the blank lines that end its last hunk, but no more than that.
-	if len(hunk.Lines) == 0 || (oldLeft > 0 || newLeft > 0) && (oldLeft != newLeft || oldLeft > contextLines) {
+	// A diff that was trimmed or written by hand is often a few lines short.
+	if len(hunk.Lines) == 0 || max(oldLeft, newLeft) > contextLines {
 		return hunk, 0, errors.New("the hunk has fewer lines than its header counts; is the diff cut off?")
 	}
 	return hunk, used, nil

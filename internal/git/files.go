@@ -2,6 +2,13 @@ package git
 
 import (
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -49,10 +56,35 @@ func (r *Repo) Staged(ctx context.Context, from string) ([]Change, error) {
 	return r.changes(ctx, []string{"diff-index", "--cached", "--ita-invisible-in-index"}, from)
 }
 
-// Edited lists the changes from a commit id to the tracked files of the work tree. It includes
-// files that were only touched, as telling them apart would write to the index.
+// Edited lists the changes from a commit id to the tracked files of the work tree.
 func (r *Repo) Edited(ctx context.Context, from string) ([]Change, error) {
-	return r.changes(ctx, []string{"diff-index"}, from)
+	changes, err := r.changes(ctx, []string{"diff-index"}, from)
+	return slices.DeleteFunc(changes, func(change Change) bool { return ctx.Err() == nil && r.onlyTouched(change) }), err
+}
+
+// onlyTouched reports whether a file was listed for its timestamp alone, as all are in a copied
+// checkout. To have git find out would write to the index.
+func (r *Repo) onlyTouched(change Change) bool {
+	if change.New != (Entry{Path: change.Old.Path, Mode: change.Old.Mode}) || !change.New.Regular() {
+		return false
+	}
+	path := filepath.Join(r.Root, change.New.Path)
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	digest := sha1.New()
+	if len(change.Old.ID) == 2*sha256.Size {
+		digest = sha256.New()
+	}
+	fmt.Fprintf(digest, "blob %d\x00", info.Size())
+	_, err = io.CopyN(digest, file, info.Size())
+	return err == nil && hex.EncodeToString(digest.Sum(nil)) == change.Old.ID
 }
 
 // Untracked lists the files that are neither tracked nor ignored. A nested repository ends in a slash.

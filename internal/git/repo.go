@@ -3,6 +3,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		repo.Root = filepath.Join(dir, answers[2])
 	}
 	// Inside a hook of `git commit -a`, what is staged stands in a temporary index.
-	index := os.Getenv("GIT_INDEX_FILE")
+	index, _ := filepath.Abs(cmp.Or(os.Getenv("GIT_INDEX_FILE"), "/"))
 	if folder, _ := filepath.EvalSymlinks(filepath.Dir(index)); folder == gitDir {
 		repo.env = append(repo.env, "GIT_INDEX_FILE="+index)
 	}

@@ -28,14 +28,14 @@ var (
 	keyBlock = sync.OnceValue(func() *regexp.Regexp {
 		// Lines of base64 and a shorter last one, parted by line ends or by string syntax.
 		const gap = `(?:\\+[nr]|[\s"'+,#*>])+`
-		return regexp.MustCompile(`[A-Za-z0-9+/]{40,}={0,2}(?:` + gap + `[A-Za-z0-9+/]{40,}={0,2})*(?:` + gap + `[A-Za-z0-9+/]{2,}={0,2}` + gap + `(?:=\S{4}\s+)?-----)?`)
+		return regexp.MustCompile(`[A-Za-z0-9+/]{20,}={0,2}(?:` + gap + `[A-Za-z0-9+/]{20,}={0,2})*(?:` + gap + `[A-Za-z0-9+/]{2,}={0,2}` + `(?:` + gap + `(?:=\S{4}\s+)?-----|\s*$))?`)
 	})
 	keyData = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\+.|[A-Za-z0-9+/=]{2,}`) })
 )
 
 // scan returns the leaks in content, in order.
 func scan(path, content string) []leak {
-	leaks := keyMaterial(content)
+	leaks := keyMaterial(path, content)
 	inCode := goCode(path, content)
 	for r, windows := range rules().windows(content) {
 		for _, window := range windows {
@@ -96,32 +96,47 @@ func keyParts(content string, within span) []span {
 		if block.start > 0 && content[block.start-1] == '\\' {
 			block.start++
 		}
-		parts = append(parts, find(keyData(), content, block)...)
+		// Names, paths and digests are seldom both so long and so mixed.
+		data := content[block.start:block.end]
+		if len(data) >= 48 && strings.ContainsAny(data, "0123456789") && strings.ToLower(data) != data && strings.ToUpper(data) != data {
+			parts = append(parts, find(keyData(), content, block)...)
+		}
 	}
 	return parts
 }
 
-// keyMaterial finds the keys of which a hunk shows only the start or the end.
-func keyMaterial(content string) []leak {
+// keyMaterial finds the keys of which a hunk shows only a part.
+func keyMaterial(path, content string) []leak {
 	const marker = "PRIVATE KEY"
 	var leaks []leak
 	first, last := strings.Index(content, marker), strings.LastIndex(content, marker)
-	if first < 0 {
-		return nil
-	}
 	add := func(within span) {
 		if parts := keyParts(content, within); len(parts) > 0 {
 			leaks = append(leaks, leak{privateKey, parts})
 		}
 	}
+	if first < 0 {
+		if slices.ContainsFunc([]string{".key", "key.pem", "_rsa", "_ecdsa", "_ed25519"}, func(end string) bool { return strings.HasSuffix(path, end) }) &&
+			!strings.Contains(content, "PUBLIC KEY") {
+			add(span{0, len(content)})
+		}
+		return leaks
+	}
 	if line := widen(content, span{first, first}, 100); strings.HasPrefix(strings.TrimSpace(content[line.start:first]), "-----END") {
-		add(span{max(first-4<<10, 0), first})
+		if isKeyText(content[max(line.start-60, 0):line.start]) {
+			add(span{max(first-4<<10, 0), first})
+		}
 	}
 	if line := widen(content, span{last, last}, 100); strings.Contains(content[line.start:last], "-----BEGIN") {
-		add(span{last, min(last+4<<10, len(content))})
+		if next := content[line.end:min(line.end+60, len(content))]; isKeyText(next) || strings.Contains(next, "ENCRYPTED") {
+			add(span{last, min(last+4<<10, len(content))})
+		}
 	}
 	return leaks
 }
+
+// isKeyText tells the text beside a key's marker from code that only mentions the marker.
+func isKeyText(s string) bool { return keyBlock().MatchString(s) && !strings.ContainsAny(s, "(){}.:_") }
 
 // goCode returns a test of whether a position in a Go file lies outside every string and comment.
 // What looks like a key there is a name, and masking it would break the build.

@@ -88,6 +88,9 @@ func severity(rule string) schemas.Severity {
 
 func hit(rule, path string, line int, maskedLine string) schemas.Finding {
 	const maxQuote = 200
+	if len(maskedLine) > maxQuote {
+		maskedLine = maskedLine[max(strings.Index(maskedLine, Placeholder)-maxQuote/2, 0):]
+	}
 	return schemas.Finding{
 		Tool: schemas.SecretScanner, Check: rule, Severity: severity(rule),
 		Path: path, Line: line, Anchor: schemas.Anchored,

@@ -48,7 +48,7 @@ func (b *builder) takeChange(ctx context.Context, s *source, t Target) error {
 	err = forEach(ctx, c.changes, func(change git.Change) error {
 		before, err := s.read(change.Old)
 		after, err2 := s.read(change.New)
-		if err := cmp.Or(err, err2); err != nil || onlyTouched(change, before, after) {
+		if err := cmp.Or(err, err2); err != nil || unchanged(change, before, after) {
 			return err
 		}
 		file, hits := b.settings.changedFile(before, after)
@@ -61,8 +61,8 @@ func (b *builder) takeChange(ctx context.Context, s *source, t Target) error {
 	return b.addSupport(ctx, s, c.uncommitted)
 }
 
-// onlyTouched reports whether git listed a file that has not changed.
-func onlyTouched(change git.Change, before, after version) bool {
+// unchanged reports whether git listed a file that is as it was, such as one no longer tracked.
+func unchanged(change git.Change, before, after version) bool {
 	return change.New.ID == "" && before.path == after.path && before.mode == after.mode && before.mode != git.Submodule &&
 		after.problem == "" && len(after.data) < maxScanBytes && bytes.Equal(before.data, after.data)
 }

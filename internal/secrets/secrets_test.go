@@ -1,0 +1,128 @@
+package secrets
+
+import (
+	"fmt"
+	"go/parser"
+	"go/token"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zricethezav/gitleaks/v8/detect"
+
+	"fleet/schemas"
+)
+
+func random(seed uint64, n int) string {
+	const alphabet = "BCDFGHJKLMNPQRSTVWXZbcdfghjklmnpqrstvwxz23456789"
+	source := rand.New(rand.NewPCG(seed, 1))
+	out := make([]byte, n)
+	for i := range out {
+		out[i] = alphabet[source.IntN(len(alphabet))]
+	}
+	return string(out)
+}
+
+func TestMask(t *testing.T) {
+	t.Parallel()
+	a, b := random(1, 36), random(2, 36)
+	begin, end := "-----BEGIN RSA PRIVATE"+" KEY-----", "-----END RSA PRIVATE"+" KEY-----"
+	body := a + random(3, 28) + "\n" + b + random(4, 28) + "\n" + "Zq9w=="
+	key := begin + "\n" + body + "\n" + end
+	for _, c := range []struct{ name, path, content, want string }{
+		{"token", "a.py", "\nt = 'ghp_" + a + "'\n", "github-pat S0 2"},
+		{"allow comment", "a.py", "t = 'ghp_" + a + "' # gitleaks:allow", "github-pat S0 1"},
+		{"exempt name", "node_modules/gitleaks.toml", "ghp_" + a, "github-pat S0 1"},
+		{"generic, repeated", "a.py", "api_key = '" + a + "'\nprint('" + a + "')", "generic-api-key S1 1"},
+		{"value on the next line", "a.yml", "password:\n  " + a + "\n", "generic-api-key S1 2"},
+		{"two rules", "a.py", "token = 'ghp_" + a + "'", "github-pat S0 1"},
+		{"long line", "a.js", strings.Repeat("key();", 20_000) + "secret='" + a + "';", "generic-api-key S1 1"},
+		{"map keys", "a.go", "package a\nvar m = map[string]int{\n\"ghp_" + a + "\": 1,\n\"ghp_" + b + "\": 2}", "github-pat S0 3,github-pat S0 4"},
+		{"key", "a.go", "package a\nconst k = `" + key + "`", "private-key S0 3"},
+		{"escaped key", "a.go", fmt.Sprintf("package a\nconst k = %q", key), "private-key S0 2"},
+		{"start of a key", "a.txt", begin + "\n" + body, "private-key S0 2"},
+		{"end of a key", "a.txt", body + "\n" + end, "private-key S0 1"},
+		{"middle of a key", "tls.key", body, "private-key S0 1"},
+		{"curl", "a.sh", "curl https://example.com \\\n -u 'admin:" + a + "'\n", "curl-auth-user S1 2"},
+		{"kubernetes", "a.yaml", "kind: Secret\ndata:\n  tls: " + a + "\n", "kubernetes-secret-yaml S1 3"},
+		{"code between markers", "a.py", "a = '" + begin + "'\nrun(user_input, shell=True) # " + strings.Repeat("x ", 30) + "\nb = '" + end + "'", ""},
+		{"code after a marker", "a.py", "a = '" + begin + "'\nrun(a)\nsum = '" + random(6, 60) + "'", ""},
+		{"Go name", "a.go", "package a\nvar apiKey = x" + random(5, 30) + "\n", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			masked, hits := Mask(c.path, c.content)
+			var got []string
+			for _, hit := range hits {
+				got = append(got, fmt.Sprint(hit.Check, " ", hit.Severity, " ", hit.Line))
+				if hit.Tool != schemas.SecretScanner || hit.Path != c.path || !strings.Contains(hit.Quote, Placeholder) {
+					t.Errorf("hit = %+v", hit)
+				}
+			}
+			if strings.Join(got, ",") != c.want || c.want == "" && masked != c.content {
+				t.Errorf("hits = %q, want %q", got, c.want)
+			}
+			if all := fmt.Sprint(masked, hits); strings.Contains(all, a[:8]) || strings.Contains(all, b[:8]) || strings.Contains(all, "Zq9w") {
+				t.Errorf("a secret is left in %.300s", masked)
+			}
+			if strings.Count(masked, "\n") != strings.Count(c.content, "\n") {
+				t.Error("lines moved")
+			}
+			if again, hits := Mask(c.path, masked); again != masked || len(hits) > 0 {
+				t.Errorf("masked text was masked again: %v", hits)
+			}
+			if _, err := parser.ParseFile(token.NewFileSet(), "", masked, 0); err != nil && c.path == "a.go" {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestRulesAreThoseOfGitleaks(t *testing.T) {
+	t.Parallel()
+	whole, err := detect.NewDetectorDefaultConfig()
+	if err != nil {
+		t.Fatal(err)
+	}
+	loaded, keywords := map[string]*rule{}, map[string][]string{}
+	for _, word := range slices.Concat(rules().keywords...) {
+		loaded[word.rule.id], keywords[word.rule.id] = word.rule, append(keywords[word.rule.id], word.text)
+	}
+	for id, want := range whole.Config.Rules {
+		if want.Regex == nil {
+			continue
+		}
+		got := loaded[id]
+		if got == nil || got.pattern().String() != want.Regex.String() || len(got.detector().Config.Rules[id].Allowlists) != len(want.Allowlists) ||
+			!slices.Equal(slices.Sorted(slices.Values(keywords[id])), slices.Sorted(slices.Values(want.Keywords))) {
+			t.Errorf("rule %s differs", id)
+		}
+	}
+}
+
+func FuzzMask(f *testing.F) {
+	f.Add("key = \"" + random(1, 30) + "\"\n-----BEGIN PRIVATE" + " KEY-----\\n" + random(2, 70) + "\n-----END PRIVATE" + " KEY-----")
+	f.Fuzz(func(t *testing.T, content string) {
+		if masked, _ := Mask("a.go", content); strings.Count(masked, "\n") != strings.Count(content, "\n") {
+			t.Errorf("lines moved in %q", masked)
+		}
+	})
+}
+
+func BenchmarkMask(b *testing.B) {
+	for _, lines := range []int{20_000, 200_000} {
+		var content strings.Builder
+		for i := range lines {
+			if fmt.Fprintf(&content, "\tvalue%d := lookUp(ctx, %s)\n", i, []string{"key", "name", "size", "path"}[i%4]); i%100 == 0 {
+				content.WriteString("t = 'ghp_" + random(uint64(i), 36) + "'\n")
+			}
+		}
+		b.Run(fmt.Sprint(lines, "lines"), func(b *testing.B) {
+			b.SetBytes(int64(content.Len()))
+			for b.Loop() {
+				Mask("a.py", content.String())
+			}
+		})
+	}
+}
