@@ -1,0 +1,150 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"fleet/schemas"
+)
+
+const (
+	source = "/fleet"
+	// dataRef is the CloudEvents extension that stands in for data too large for one message.
+	dataRef       = "dataref"
+	dataRefFormat = "fleet:%64s/%d"
+	// envelopeBytes is room for a message's headers and attributes.
+	envelopeBytes = 4 << 10
+)
+
+// Message is an event that has arrived.
+type Message struct {
+	Subject string
+	// Sequence and Time are the message's place in its stream.
+	Sequence uint64
+	Time     time.Time
+	// Delivery counts from 1.
+	Delivery int
+
+	Type  string
+	About string
+	Data  []byte
+	// Header is set only for a raw request, whose Data is the body as it came.
+	Header map[string][]string
+}
+
+// Publish stores events in order. Publishing one again is harmless.
+func (b *Bus) Publish(ctx context.Context, events ...schemas.Event) error {
+	for _, e := range events {
+		if err := b.publish(ctx, e); err != nil {
+			return fmt.Errorf("publish %s: %w", e.Type, err)
+		}
+	}
+	return nil
+}
+
+func (b *Bus) publish(ctx context.Context, e schemas.Event) error {
+	spec, err := streamFor(e.To)
+	if err != nil {
+		return err
+	}
+	if _, err := b.stream(ctx, spec); err != nil {
+		return err
+	}
+	options := []jetstream.PublishOpt{jetstream.WithMsgID(digest([]byte(e.ID))[:32]), jetstream.WithRetryAttempts(0)}
+	if e.Once {
+		// The stream forgets message ids after two minutes, but not that a subject is taken.
+		options = append(options, jetstream.WithExpectLastSequencePerSubject(0))
+	}
+	message, err := b.encode(ctx, e)
+	if err != nil {
+		return err
+	}
+	_, err = retry(ctx, b, attemptLimit, func(ctx context.Context) (*jetstream.PubAck, error) {
+		return b.js.PublishMsg(ctx, message, options...)
+	})
+	if e.Once && hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) {
+		return nil
+	}
+	if conflict(err) {
+		// Another write to the subject is in flight, and may yet fail.
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+// encode makes a structured CloudEvent, with its data inline whenever the server allows that size.
+func (b *Bus) encode(ctx context.Context, e schemas.Event) (*nats.Msg, error) {
+	cloud := event.New()
+	cloud.SetID(e.ID)
+	cloud.SetSource(source)
+	cloud.SetType(e.Type)
+	cloud.SetSubject(e.About)
+	cloud.SetTime(time.Now())
+	cloud.SetDataContentType(event.ApplicationJSON)
+
+	var err error
+	if len(e.Data.Inline)+e.Data.Ref.Size+envelopeBytes <= int(b.conn.MaxPayload()) {
+		cloud.DataEncoded, err = b.bytes(ctx, e.Data)
+	} else if e.Data, err = b.Shrink(ctx, e.Data); err == nil {
+		cloud.SetExtension(dataRef, fmt.Sprintf(dataRefFormat, e.Data.Ref.Digest, e.Data.Ref.Size))
+	}
+	if err != nil {
+		return nil, err
+	}
+	body, err := cloud.MarshalJSON()
+	return &nats.Msg{Subject: e.To, Data: body, Header: nats.Header{"Content-Type": {event.ApplicationCloudEventsJSON}}}, err
+}
+
+// decode replaces a message's body with the data of the CloudEvent in it.
+func (b *Bus) decode(ctx context.Context, message Message) (Message, error) {
+	var cloud event.Event
+	err := cloud.UnmarshalJSON(message.Data)
+	if err == nil {
+		err = cloud.Validate()
+	}
+	if err != nil {
+		return message, Poison(fmt.Errorf("not a CloudEvent: %w", err))
+	}
+	message.Type, message.About, message.Data = cloud.Type(), cloud.Subject(), cloud.Data()
+	if link, ok := cloud.Extensions()[dataRef].(string); ok {
+		var ref schemas.Ref
+		if _, err := fmt.Sscanf(link, dataRefFormat, &ref.Digest, &ref.Size); err != nil {
+			return message, Poison(fmt.Errorf("dataref %q: %w", link, err))
+		}
+		message.Data, err = b.get(ctx, ref)
+	}
+	return message, err
+}
+
+func (b *Bus) unstored(ctx context.Context, subject, eventType string, data any) (*nats.Msg, error) {
+	return b.encode(ctx, schemas.Event{ID: rand.Text(), Type: eventType, To: subject, Data: schemas.Inline(data)})
+}
+
+// Signal tells whoever listens now. Nothing is stored, so nothing may depend on its arrival.
+func (b *Bus) Signal(ctx context.Context, subject, eventType string, data any) {
+	if message, err := b.unstored(ctx, subject, eventType, data); err == nil {
+		_ = b.conn.PublishMsg(message)
+	}
+}
+
+// Listen calls hear, one at a time, for the events that pass on a subject until ctx ends.
+func Listen[T any](ctx context.Context, b *Bus, subject string, hear func(T)) error {
+	subscription, err := b.conn.Subscribe(subject, func(raw *nats.Msg) {
+		var data T
+		if message, err := b.decode(ctx, Message{Data: raw.Data}); err == nil && json.Unmarshal(message.Data, &data) == nil {
+			hear(data)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { _ = subscription.Unsubscribe() })
+	return nil
+}

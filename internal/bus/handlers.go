@@ -1,0 +1,60 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// Handler deals with one message, and may see it more than once. After an error the message comes
+// again, until it is poison.
+type Handler func(context.Context, Message) error
+
+// ErrDeclined leaves a message for another process, or for later, without counting against it.
+var ErrDeclined = errors.New("declined")
+
+type poison struct{ error }
+
+func (p poison) Unwrap() error { return p.error }
+
+// Poison marks an error that no retry will mend. The message becomes a dead letter.
+func Poison(err error) error { return poison{err} }
+
+// Decode passes a message's data to use. Data of the wrong shape is poison.
+func Decode[T any](message Message, use func(T) error) error {
+	var data T
+	if err := json.Unmarshal(message.Data, &data); err != nil {
+		return Poison(fmt.Errorf("data of %s: %w", message.Type, err))
+	}
+	return use(data)
+}
+
+// On makes a handler of a function that takes an event's data.
+func On[T any](handle func(context.Context, T) error) Handler {
+	return func(ctx context.Context, message Message) error {
+		return Decode(message, func(data T) error { return handle(ctx, data) })
+	}
+}
+
+// ByType chooses a handler by event type. Any other type is poison.
+func ByType(handlers map[string]Handler) Handler {
+	return func(ctx context.Context, message Message) error {
+		handle, known := handlers[message.Type]
+		if !known {
+			return Poison(fmt.Errorf("unknown event type %q", message.Type))
+		}
+		return handle(ctx, message)
+	}
+}
+
+// guarded turns a panic into poison, so that one message cannot stop a service.
+func guarded(run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = Poison(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	return run()
+}

@@ -1,0 +1,163 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill"
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"fleet/schemas"
+)
+
+const (
+	// maxDeliveries is how often a handler may fail on a message, outages aside.
+	maxDeliveries = 6
+	declinePause  = 200 * time.Millisecond
+	maxRetryPause = 5 * time.Second
+)
+
+// RawRequests is the inbox of the public request subject. Its messages are not decoded.
+const RawRequests schemas.Inbox = "requests"
+
+// Route hands an inbox's messages to a handler, at most Slots at a time.
+type Route struct {
+	Inbox  schemas.Inbox
+	Slots  int
+	Handle Handler
+	// Redact cleans a message before it becomes a dead letter. It may be nil.
+	Redact func(body string) string
+}
+
+// Service is all that one service does on the bus.
+type Service struct {
+	Routes     []Route
+	Responders []Responder
+	// Setup runs before the first message. What it starts lasts until ctx ends, after the drain.
+	Setup func(ctx context.Context) error
+	// Loops run until their context ends.
+	Loops []func(ctx context.Context)
+}
+
+// Serve runs services in a lane, and returns once they are listening. The function that it returns
+// stops them: it takes no more messages, and gives running handlers the drain time before it
+// cancels them.
+func (b *Bus) Serve(ctx context.Context, lane schemas.Lane, services ...Service) (stop func(drain time.Duration), err error) {
+	handling, stopHandling := context.WithCancel(context.WithoutCancel(ctx))
+	pulling, stopPulling := context.WithCancel(handling)
+	defer context.AfterFunc(ctx, stopPulling)()
+
+	var running sync.WaitGroup
+	var subscribers []*subscriber
+	shutdown := func(drain time.Duration) {
+		stopPulling()
+		defer time.AfterFunc(drain, stopHandling).Stop()
+		running.Wait()
+		stopHandling()
+		if lane != schemas.SharedLane {
+			b.deleteConsumers(subscribers)
+		}
+	}
+	defer func() {
+		if err != nil {
+			shutdown(0)
+		}
+	}()
+
+	router, err := message.NewRouter(message.RouterConfig{CloseTimeout: time.Hour}, watermill.NopLogger{})
+	if err != nil {
+		return nil, err
+	}
+	for _, service := range services {
+		if service.Setup != nil {
+			if err := service.Setup(handling); err != nil {
+				return nil, err
+			}
+		}
+		for _, route := range service.Routes {
+			s := newSubscriber(pulling, handling, b, lane, route)
+			subscribers = append(subscribers, s)
+			router.AddConsumerHandler(s.config.Durable, s.config.FilterSubject, s, b.handler(route))
+		}
+		for _, respond := range service.Responders {
+			subscription, err := respond(handling, b, lane)
+			if err != nil {
+				return nil, err
+			}
+			running.Go(func() {
+				<-pulling.Done()
+				_ = subscription.Unsubscribe()
+			})
+		}
+		for _, loop := range service.Loops {
+			running.Go(func() { loop(pulling) })
+		}
+	}
+	if len(subscribers) == 0 {
+		return shutdown, nil
+	}
+	// The router closes itself once every subscriber has closed its channel.
+	failed := make(chan error, 1)
+	running.Go(func() { failed <- router.Run(context.WithoutCancel(ctx)) })
+	select {
+	case <-router.Running():
+		return shutdown, nil
+	case err := <-failed:
+		return nil, fmt.Errorf("start the services: %w", err)
+	}
+}
+
+func (b *Bus) deleteConsumers(subscribers []*subscriber) {
+	ctx, cancel := b.attempt(context.Background(), time.Second)
+	defer cancel()
+	var deletions sync.WaitGroup
+	for _, s := range subscribers {
+		// One that is missed expires by itself.
+		deletions.Go(func() { _ = b.js.DeleteConsumer(ctx, s.stream.Name, s.config.Durable) })
+	}
+	deletions.Wait()
+}
+
+// handler decodes a message, runs the route's handler, and decides between retry and dead letter.
+func (b *Bus) handler(route Route) message.NoPublishHandlerFunc {
+	return func(routed *message.Message) error {
+		ctx := routed.Context()
+		d := ctx.Value(deliveryKey{}).(*delivery)
+		decoded := d.message
+		err := guarded(func() (err error) {
+			if route.Inbox != RawRequests {
+				if decoded, err = b.decode(ctx, d.message); err != nil {
+					return err
+				}
+			}
+			return route.Handle(ctx, decoded)
+		})
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		d.retryIn = min(time.Duration(d.message.Delivery)*declinePause, maxRetryPause)
+		if errors.Is(err, ErrDeclined) {
+			return err
+		}
+		b.Log.Warn("handler failed", "subject", decoded.Subject, "type", decoded.Type, "id", decoded.About, "error", err)
+		_, poisoned := errors.AsType[poison](err)
+		if !poisoned && (errors.Is(err, ErrUnavailable) || d.message.Delivery < maxDeliveries) {
+			return err
+		}
+		return b.bury(ctx, route, d.message, err)
+	}
+}
+
+func (b *Bus) bury(ctx context.Context, route Route, dead Message, reason error) error {
+	letter := schemas.DeadLetter{Subject: dead.Subject, Reason: reason.Error(), Body: string(dead.Data)}
+	if route.Redact != nil {
+		letter.Body, letter.Reason = route.Redact(letter.Body), route.Redact(letter.Reason)
+	}
+	return b.Publish(ctx, schemas.Event{
+		ID:   fmt.Sprintf("dead/%s/%d/%d", dead.Subject, dead.Sequence, dead.Time.UnixNano()),
+		Type: schemas.TypeDeadLetter, To: schemas.DeadPrefix + string(route.Inbox), Data: schemas.Inline(letter),
+	})
+}

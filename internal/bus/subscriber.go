@@ -1,0 +1,188 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"fleet/schemas"
+)
+
+const (
+	// ackWait is how long a dead process keeps a message from the others.
+	ackWait   = 5 * time.Second
+	heartbeat = time.Second
+	pullLimit = 10 * time.Second
+	// laneLife is how long a private lane's consumers outlive a process that was killed.
+	laneLife = 5 * time.Minute
+)
+
+// subscriber is a Watermill subscriber on one JetStream consumer. It pulls only for free slots, and
+// keeps each message alive for as long as its handler runs.
+type subscriber struct {
+	bus    *Bus
+	stream Stream
+	config jetstream.ConsumerConfig
+	slots  chan struct{}
+	// pulling ends first at shutdown, and handling after the drain.
+	pulling, handling context.Context
+
+	mu       sync.Mutex
+	inFlight map[uint64]jetstream.Msg
+	stopped  sync.WaitGroup
+}
+
+// delivery is what a handler knows of a message beyond its bytes, and what it says of a retry.
+type delivery struct {
+	message Message
+	retryIn time.Duration
+}
+
+type deliveryKey struct{}
+
+func newSubscriber(pulling, handling context.Context, b *Bus, lane schemas.Lane, route Route) *subscriber {
+	s := &subscriber{
+		bus: b, stream: Work, slots: make(chan struct{}, route.Slots), pulling: pulling, handling: handling,
+		inFlight: map[uint64]jetstream.Msg{},
+		config: jetstream.ConsumerConfig{
+			Durable: strings.ReplaceAll(string(lane)+"_"+string(route.Inbox), ".", "_"), FilterSubject: lane.Subject(route.Inbox),
+			AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1,
+		},
+	}
+	if route.Inbox == RawRequests {
+		s.stream, s.config.FilterSubject = Intake, ""
+	}
+	if lane != schemas.SharedLane {
+		// If the host changes, the consumer is made again and the stream redelivers what is unfinished.
+		s.config.InactiveThreshold, s.config.MemoryStorage = laneLife, true
+	}
+	return s
+}
+
+func (s *subscriber) consumer(ctx context.Context) (jetstream.Consumer, error) {
+	stream, err := s.bus.stream(ctx, s.stream)
+	if err != nil {
+		return nil, err
+	}
+	return retry(ctx, s.bus, attemptLimit, func(ctx context.Context) (jetstream.Consumer, error) {
+		return stream.CreateOrUpdateConsumer(ctx, s.config)
+	})
+}
+
+// Subscribe implements message.Subscriber.
+func (s *subscriber) Subscribe(context.Context, string) (<-chan *message.Message, error) {
+	consumer, err := s.consumer(s.pulling)
+	if err != nil {
+		return nil, err
+	}
+	out := make(chan *message.Message)
+	s.stopped.Go(func() {
+		defer close(out)
+		beating, stopBeating := context.WithCancel(context.Background())
+		defer stopBeating()
+		go s.beat(beating)
+
+		var handlers sync.WaitGroup
+		defer handlers.Wait()
+		for s.pulling.Err() == nil {
+			if err := s.pull(consumer, out, &handlers); err != nil && s.pulling.Err() == nil {
+				pause(s.pulling, retryPause)
+				if renewed, err := s.consumer(s.pulling); err == nil {
+					consumer = renewed
+				}
+			}
+		}
+	})
+	return out, nil
+}
+
+// Close implements message.Subscriber. It waits for the subscriber's contexts to do their work.
+func (s *subscriber) Close() error {
+	s.stopped.Wait()
+	return nil
+}
+
+func (s *subscriber) pull(consumer jetstream.Consumer, out chan<- *message.Message, handlers *sync.WaitGroup) error {
+	select {
+	case s.slots <- struct{}{}:
+		<-s.slots
+	case <-s.pulling.Done():
+		return nil
+	}
+	ctx, cancel := s.bus.attempt(s.pulling, pullLimit)
+	defer cancel()
+	// Only this goroutine takes slots, so those that are free now stay free.
+	batch, err := consumer.Fetch(cap(s.slots)-len(s.slots), jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(2*time.Second))
+	if err != nil {
+		return err
+	}
+	for received := range batch.Messages() {
+		meta, err := received.Metadata()
+		if err != nil || !s.track(meta.Sequence.Stream, received) {
+			continue
+		}
+		s.slots <- struct{}{}
+		handlers.Go(func() {
+			defer func() { <-s.slots }()
+			s.deliver(received, meta, out)
+		})
+	}
+	if err := batch.Error(); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return nil
+}
+
+// track reports whether a message is new here. One that comes again mid-handling, after an outage,
+// only replaces the address to acknowledge.
+func (s *subscriber) track(sequence uint64, received jetstream.Msg) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, known := s.inFlight[sequence]
+	s.inFlight[sequence] = received
+	return !known
+}
+
+func (s *subscriber) untrack(sequence uint64) jetstream.Msg {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer delete(s.inFlight, sequence)
+	return s.inFlight[sequence]
+}
+
+func (s *subscriber) deliver(received jetstream.Msg, meta *jetstream.MsgMetadata, out chan<- *message.Message) {
+	d := &delivery{message: Message{
+		Subject: received.Subject(), Sequence: meta.Sequence.Stream, Time: meta.Timestamp,
+		Delivery: int(meta.NumDelivered), Data: received.Data(),
+	}}
+	if s.stream == Intake {
+		d.message.Header = received.Headers()
+	}
+	routed := message.NewMessage(strconv.FormatUint(meta.Sequence.Stream, 10), received.Data())
+	routed.SetContext(context.WithValue(s.handling, deliveryKey{}, d))
+	out <- routed
+
+	// A lost answer costs only a redelivery.
+	select {
+	case <-routed.Acked():
+		_ = s.untrack(meta.Sequence.Stream).Ack()
+	case <-routed.Nacked():
+		_ = s.untrack(meta.Sequence.Stream).NakWithDelay(d.retryIn)
+	}
+}
+
+func (s *subscriber) beat(ctx context.Context) {
+	for ; ctx.Err() == nil; pause(ctx, heartbeat) {
+		s.mu.Lock()
+		for _, received := range s.inFlight {
+			_ = received.InProgress()
+		}
+		s.mu.Unlock()
+	}
+}

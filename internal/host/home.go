@@ -1,0 +1,91 @@
+package host
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// Home is the folder of a store.
+type Home string
+
+// The files of a home.
+const (
+	lockFile = "lock"
+	// addressFile is where the holder of the lock listens.
+	addressFile = "address"
+	// servingFile is locked, shared, by every server, and holds the address that they keep.
+	servingFile = "serving"
+	// wantedFile is locked by a server while it takes the store over, so that nobody races it.
+	wantedFile = "wanted"
+	httpFile   = "http"
+)
+
+// ErrNoServer means that no `fleet serve` is running on the store.
+var ErrNoServer = errors.New("no server is running on this store: start one with `fleet serve`")
+
+func (h Home) path(name string) string { return filepath.Join(string(h), name) }
+
+func (h Home) read(name string) string {
+	content, _ := os.ReadFile(h.path(name)) // A missing file reads as empty.
+	return strings.TrimSpace(string(content))
+}
+
+func (h Home) write(name, content string) error {
+	return os.WriteFile(h.path(name), []byte(content+"\n"), 0o600)
+}
+
+// held reports whether some process has a lock on the file.
+func (h Home) held(name string) bool {
+	lock := flock.New(h.path(name))
+	free, err := lock.TryLock()
+	_ = lock.Close()
+	return err == nil && !free
+}
+
+// Token returns the secret of that name, making it on first use.
+func (h Home) Token(name string) (string, error) {
+	name += ".token"
+	if token := h.read(name); token != "" {
+		return token, nil
+	}
+	if err := os.MkdirAll(string(h), 0o700); err != nil {
+		return "", fmt.Errorf("FLEET_HOME: %w", err)
+	}
+	// Linking a finished file lets one of several first runs win, and none read half a token.
+	draft := name + "." + rand.Text()
+	if err := h.write(draft, rand.Text()); err != nil {
+		return "", fmt.Errorf("FLEET_HOME: %w", err)
+	}
+	defer os.Remove(h.path(draft))
+	if err := os.Link(h.path(draft), h.path(name)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("FLEET_HOME: %w", err)
+	}
+	if token := h.read(name); token != "" {
+		return token, nil
+	}
+	return "", fmt.Errorf("%s is empty or unreadable: delete it to get a new token", h.path(name))
+}
+
+// PublishHTTP records the URL of the running server's HTTP listener.
+func (h Home) PublishHTTP(url string) error { return h.write(httpFile, url) }
+
+// Server returns the URLs of the running server: the bus with its token, and HTTP.
+func (h Home) Server() (natsURL, httpURL string, err error) {
+	address := h.read(addressFile)
+	if address == "" || !h.held(servingFile) {
+		return "", "", ErrNoServer
+	}
+	token, err := h.Token(busToken)
+	if err != nil {
+		return "", "", err
+	}
+	return (&url.URL{Scheme: "nats", User: url.User(token), Host: address}).String(), h.read(httpFile), nil
+}

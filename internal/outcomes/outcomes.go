@@ -1,0 +1,79 @@
+// Package outcomes records each attempt at a job. A worker claims an attempt before it spends
+// anything, so no attempt runs twice, however often its message comes.
+package outcomes
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"fleet/internal/bus"
+	"fleet/schemas"
+)
+
+// Store is the bucket of outcomes. Workers write it.
+type Store struct {
+	bus    *bus.Bus
+	bucket bus.Bucket
+}
+
+// New returns the store.
+func New(b *bus.Bus) Store {
+	return Store{b, b.Bucket(bus.BucketSpec{Name: "outcomes", Expires: true})}
+}
+
+// Record is an outcome as it was read.
+type Record struct {
+	schemas.Outcome
+	revision uint64
+}
+
+// Get returns an attempt's record, or bus.ErrNotFound.
+func (s Store) Get(ctx context.Context, id schemas.JobID) (Record, error) {
+	entry, err := s.bucket.Get(ctx, id.Key())
+	record := Record{revision: entry.Revision}
+	if err == nil {
+		err = json.Unmarshal(entry.Value, &record.Outcome)
+	}
+	if err == nil {
+		err = schemas.CheckFormat(record.Format, schemas.OutcomeFormat)
+	}
+	if err != nil {
+		return record, fmt.Errorf("outcome of job %s: %w", id.Key(), err)
+	}
+	return record, nil
+}
+
+// Claim takes an attempt for holder. If somebody was first, it returns their record.
+func (s Store) Claim(ctx context.Context, id schemas.JobID, holder string) (Record, error) {
+	return s.Settle(ctx, Record{}, schemas.Outcome{Holder: holder, Receipt: schemas.Receipt{Job: id}})
+}
+
+// Settle replaces a claim with an outcome. If somebody was first, it returns their record.
+func (s Store) Settle(ctx context.Context, claim Record, outcome schemas.Outcome) (Record, error) {
+	var err error
+	outcome.Format = schemas.OutcomeFormat
+	if outcome.Reply, err = s.bus.Shrink(ctx, outcome.Reply); err != nil {
+		return claim, err
+	}
+	for {
+		revision, err := s.bucket.Swap(ctx, outcome.Job.Key(), schemas.Inline(outcome).Inline, claim.revision)
+		if !errors.Is(err, bus.ErrConflict) {
+			return Record{outcome, revision}, err
+		}
+		// On a cluster the other write may still be in flight.
+		if other, err := s.Get(ctx, outcome.Job); !errors.Is(err, bus.ErrNotFound) && (err != nil || other.revision != claim.revision) {
+			return other, err
+		}
+	}
+}
+
+// Reply returns the reply of an attempt that is done, and its notes.
+func Reply[T any](ctx context.Context, s Store, id schemas.JobID) (reply T, notes []string, err error) {
+	record, err := s.Get(ctx, id)
+	if err == nil {
+		reply, err = bus.Unpack[T](ctx, s.bus, record.Reply)
+	}
+	return reply, record.Notes, err
+}

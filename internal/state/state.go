@@ -1,0 +1,192 @@
+// Package state keeps records in KV for pure rules. A rule's new state and its events are stored in
+// one compare-and-set and then published, so a crash at any point loses neither.
+package state
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"sync"
+
+	"fleet/internal/bus"
+	"fleet/schemas"
+)
+
+// Kind describes one kind of record, which has a bucket of its own and one service that writes it.
+type Kind struct {
+	Name string
+	// Format is the version that this build writes and reads.
+	Format int
+	// Expires drops records that have not changed for the retention period.
+	Expires bool
+}
+
+// Rule changes a record and returns the events that follow. The record is the zero value if it is
+// new, and is stored only if it changed. A rule may run several times for one input, and an error
+// from it discards its changes.
+type Rule[T any] func(record *T) ([]schemas.Event, error)
+
+// Store holds the records of one kind.
+type Store[T any] struct {
+	bus     *bus.Bus
+	kind    Kind
+	records bus.Bucket
+	alarms  bus.Bucket
+	// locks spare one process from losing compare-and-sets to itself.
+	locks [256]sync.Mutex
+	seed  maphash.Seed
+}
+
+type envelope struct {
+	Format  int             `json:"format"`
+	State   json.RawMessage `json:"state"`
+	Pending []schemas.Event `json:"pending,omitempty"`
+	// Alarm is no earlier than the record's entry among the alarms, which saves reading that.
+	Alarm *schemas.Alarm `json:"alarm,omitempty"`
+}
+
+// New returns the store of a kind of record.
+func New[T any](b *bus.Bus, kind Kind) *Store[T] {
+	return &Store[T]{
+		bus: b, kind: kind, seed: maphash.MakeSeed(), alarms: b.Bucket(alarmBucket),
+		records: b.Bucket(bus.BucketSpec{Name: kind.Name, Expires: kind.Expires}),
+	}
+}
+
+// Get returns a record, or bus.ErrNotFound.
+func (s *Store[T]) Get(ctx context.Context, id string) (T, error) {
+	record, _, revision, err := s.read(ctx, id)
+	if err == nil && revision == 0 {
+		err = bus.ErrNotFound
+	}
+	return record, err
+}
+
+// All returns the records whose ids match a subject pattern, oldest write first. It reads each one.
+func (s *Store[T]) All(ctx context.Context, pattern string) ([]T, error) {
+	entries, err := s.records.Entries(ctx, pattern)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]T, len(entries))
+	for i, entry := range entries {
+		if records[i], _, err = s.decode(entry); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+// Delete removes a record and its alarm.
+func (s *Store[T]) Delete(ctx context.Context, id string) error {
+	if err := s.records.Delete(ctx, id, 0); err != nil {
+		return err
+	}
+	return s.alarms.Delete(ctx, s.alarmKey(id), 0)
+}
+
+// Update applies a rule to a record, and returns once the result is stored and its events are
+// published, with any that an earlier update left behind.
+func (s *Store[T]) Update(ctx context.Context, id string, rule Rule[T]) (T, error) {
+	return s.update(ctx, id, rule, false)
+}
+
+func (s *Store[T]) update(ctx context.Context, id string, rule Rule[T], ringing bool) (T, error) {
+	lock := &s.locks[maphash.String(s.seed, id)%uint64(len(s.locks))]
+	lock.Lock()
+	defer lock.Unlock()
+	for {
+		record, err := s.attempt(ctx, id, rule, ringing)
+		if !errors.Is(err, bus.ErrConflict) {
+			return record, err
+		}
+	}
+}
+
+func (s *Store[T]) attempt(ctx context.Context, id string, rule Rule[T], ringing bool) (T, error) {
+	record, stored, revision, err := s.read(ctx, id)
+	if err != nil {
+		return record, err
+	}
+	if ringing && revision == 0 {
+		return record, errNoRecord
+	}
+	events, err := rule(&record)
+	if err != nil {
+		return record, err
+	}
+	next := envelope{Format: s.kind.Format, State: schemas.Inline(&record).Inline, Pending: slices.Clone(stored.Pending)}
+	for _, event := range events {
+		if event.Data, err = s.bus.Shrink(ctx, event.Data); err != nil {
+			return record, err
+		}
+		next.Pending = append(next.Pending, event)
+	}
+
+	// A ringing alarm always writes, so that an update which relies on the old alarm must start over.
+	if ringing || len(events) > 0 || !bytes.Equal(next.State, stored.State) {
+		if next.Alarm, err = s.arm(ctx, id, alarmOf(&record), stored.Alarm, len(next.Pending) > 0, ringing); err != nil {
+			return record, err
+		}
+		if revision, err = s.records.Swap(ctx, id, schemas.Inline(next).Inline, revision); err != nil {
+			return record, err
+		}
+	} else {
+		next.Alarm = stored.Alarm
+	}
+	return record, s.flush(ctx, id, next, revision, alarmOf(&record) == nil)
+}
+
+// flush publishes a record's pending events, and then removes the alarm of one that is finished.
+func (s *Store[T]) flush(ctx context.Context, id string, stored envelope, revision uint64, finished bool) error {
+	disarm := finished && stored.Alarm != nil
+	if len(stored.Pending) == 0 && !disarm {
+		return nil
+	}
+	if err := s.bus.Publish(ctx, stored.Pending...); err != nil {
+		return err
+	}
+	var alarm bus.Entry
+	if disarm {
+		// Read before the write below, so that an alarm set after it is left alone.
+		alarm, _ = s.alarms.Get(ctx, s.alarmKey(id))
+		stored.Alarm = nil
+	}
+	stored.Pending = nil
+	_, err := s.records.Swap(ctx, id, schemas.Inline(stored).Inline, revision)
+	if err == nil && alarm.Revision != 0 {
+		err = s.alarms.Delete(ctx, alarm.Key, alarm.Revision)
+	}
+	if errors.Is(err, bus.ErrConflict) {
+		// The other writer has taken over what was pending.
+		return nil
+	}
+	return err
+}
+
+func (s *Store[T]) read(ctx context.Context, id string) (record T, stored envelope, revision uint64, err error) {
+	entry, err := s.records.Get(ctx, id)
+	if errors.Is(err, bus.ErrNotFound) {
+		return record, envelope{State: schemas.Inline(&record).Inline}, 0, nil
+	}
+	if err == nil {
+		record, stored, err = s.decode(entry)
+	}
+	return record, stored, entry.Revision, err
+}
+
+func (s *Store[T]) decode(entry bus.Entry) (record T, stored envelope, err error) {
+	if err = json.Unmarshal(entry.Value, &stored); err == nil {
+		if err = schemas.CheckFormat(stored.Format, s.kind.Format); err == nil {
+			err = json.Unmarshal(stored.State, &record)
+		}
+	}
+	if err != nil {
+		err = fmt.Errorf("stored record %s of %s: %w", entry.Key, s.kind.Name, err)
+	}
+	return record, stored, err
+}
