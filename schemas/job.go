@@ -64,6 +64,7 @@ type Job struct {
 	Faction *Faction `json:"faction,omitempty"`
 	// Models is the model and then its fallbacks.
 	Models   []string `json:"models,omitempty"`
+	Origin   Origin   `json:"origin,omitzero"`
 	Snapshot Ref      `json:"snapshot,omitzero"`
 	Bundle   Ref      `json:"bundle,omitzero"`
 	// Context is extra text for the faction's brief.

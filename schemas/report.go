@@ -22,6 +22,9 @@ const (
 	Suspended Status = "suspended"
 )
 
+// Over reports whether a review in this status has its result.
+func (s Status) Over() bool { return s != Running && s != Suspended }
+
 // Report is the result of a review.
 type Report struct {
 	Format   int    `json:"format"`

@@ -176,3 +176,8 @@ type Ruling struct {
 	Reason  string       `json:"reason"`
 	Verdict Verification `json:"verdict"`
 }
+
+// Submit is the event that starts a review in the lane.
+func (l Lane) Submit(submission Submission) Event {
+	return l.Event(DispatcherInbox, TypeReviewSubmitted, submission.ID, submission.Snapshot.Digest, submission)
+}

@@ -1,6 +1,11 @@
 package schemas
 
-import "regexp"
+import (
+	"crypto/rand"
+	"regexp"
+	"strings"
+	"time"
+)
 
 // The public subjects.
 const (
@@ -55,3 +60,11 @@ var idPattern = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 
 // ValidID reports whether id is safe in a subject, a key and a file name.
 func ValidID(id string) bool { return len(id) <= 128 && idPattern.MatchString(id) }
+
+// IDTimeLayout starts the ids that Fleet makes, so that they sort by time.
+const IDTimeLayout = "20060102-150405"
+
+// NewID makes an id that starts with the time.
+func NewID(now time.Time) string {
+	return now.UTC().Format(IDTimeLayout) + "-" + strings.ToLower(rand.Text()[:8])
+}

@@ -113,9 +113,9 @@ func retry[T any](ctx context.Context, b *Bus, limit time.Duration, operation fu
 			return value, nil
 		case ctx.Err() != nil:
 			return value, context.Cause(ctx)
-		case full(err), passing(err) && time.Now().After(deadline):
+		case full(err), transient(err) && time.Now().After(deadline):
 			return value, fmt.Errorf("%w: %w", ErrUnavailable, err)
-		case !passing(err):
+		case !transient(err):
 			return value, err
 		}
 		pause(ctx, retryPause)
@@ -148,8 +148,8 @@ func conflict(err error) bool {
 	return hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence, codeReplicatedCAS)
 }
 
-// passing reports whether err comes from a restart, an election or a lost connection.
-func passing(err error) bool {
+// transient reports whether err comes from a restart, an election or a lost connection.
+func transient(err error) bool {
 	for _, known := range []error{
 		context.Canceled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
 		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse,

@@ -86,7 +86,7 @@ func Respond[In, Out any](command schemas.Command[In, Out], handle func(context.
 			var reply answer[Out]
 			message, err := b.decode(ctx, Message{Data: raw.Data})
 			if err == nil {
-				err = guarded(func() error {
+				err = Guarded(func() error {
 					return Decode(message, func(input In) (err error) {
 						reply.Value, err = handle(ctx, input)
 						return err

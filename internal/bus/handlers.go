@@ -49,12 +49,17 @@ func ByType(handlers map[string]Handler) Handler {
 	}
 }
 
-// guarded turns a panic into poison, so that one message cannot stop a service.
-func guarded(run func() error) (err error) {
+// Guarded turns a panic into poison, so that one message cannot stop a service.
+func Guarded(run func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = Poison(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
 	}()
 	return run()
+}
+
+// Passing reports whether err comes from an outage or a shutdown, and so says nothing of the message.
+func Passing(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || errors.Is(err, ErrUnavailable))
 }

@@ -127,7 +127,7 @@ func (b *Bus) handler(route Route) message.NoPublishHandlerFunc {
 		ctx := routed.Context()
 		d := ctx.Value(deliveryKey{}).(*delivery)
 		decoded := d.message
-		err := guarded(func() (err error) {
+		err := Guarded(func() (err error) {
 			if route.Inbox != RawRequests {
 				if decoded, err = b.decode(ctx, d.message); err != nil {
 					return err

@@ -17,6 +17,11 @@ import (
 // Config is the operator's file, with the environment and the defaults applied.
 type Config struct {
 	Review
+	Orders
+	Briefing
+	Rebuttal
+	Forge
+	Operations
 	// FactionsDir holds the operator's faction files. The default is `factions` beside the config file.
 	FactionsDir  string                `toml:"factions_dir"`
 	Providers    map[string]Provider   `toml:"providers"`

@@ -25,7 +25,8 @@ const (
 	servingFile = "serving"
 	// wantedFile is locked by a server while it takes the store over, so that nobody races it.
 	wantedFile = "wanted"
-	httpFile   = "http"
+	// readyFile is empty until a server takes requests.
+	readyFile = "ready"
 )
 
 // ErrNoServer means that no `fleet serve` is running on the store.
@@ -74,18 +75,25 @@ func (h Home) Token(name string) (string, error) {
 	return "", fmt.Errorf("%s is empty or unreadable: delete it to get a new token", h.path(name))
 }
 
-// PublishHTTP records the URL of the running server's HTTP listener.
-func (h Home) PublishHTTP(url string) error { return h.write(httpFile, url) }
+// Endpoints say how to reach the running server. The bus's URL holds its token.
+type Endpoints struct{ NATS, HTTP, HTTPToken string }
 
-// Server returns the URLs of the running server: the bus with its token, and HTTP.
-func (h Home) Server() (natsURL, httpURL string, err error) {
+// Announce records that a server is ready, with its HTTP listener if it has one.
+func (h Home) Announce(url, token string) error {
+	if url == "" && h.read(readyFile) != "" {
+		return nil
+	}
+	return h.write(readyFile, token+" "+url)
+}
+
+// Server returns the endpoints of the running server.
+func (h Home) Server() (Endpoints, error) {
 	address := h.read(addressFile)
-	if address == "" || !h.held(servingFile) {
-		return "", "", ErrNoServer
+	if address == "" || !h.held(servingFile) || h.read(readyFile) == "" {
+		return Endpoints{}, ErrNoServer
 	}
 	token, err := h.Token(busToken)
-	if err != nil {
-		return "", "", err
-	}
-	return (&url.URL{Scheme: "nats", User: url.User(token), Host: address}).String(), h.read(httpFile), nil
+	endpoints := Endpoints{NATS: (&url.URL{Scheme: "nats", User: url.User(token), Host: address}).String()}
+	endpoints.HTTPToken, endpoints.HTTP, _ = strings.Cut(h.read(readyFile), " ")
+	return endpoints, err
 }

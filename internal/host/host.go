@@ -101,15 +101,16 @@ func (h *Host) start(addresses ...string) (err error) {
 	}
 	for _, address := range addresses {
 		if h.server, err = startServer(string(h.home), address, h.token); err == nil {
-			return h.home.write(addressFile, dialable(h.server.Addr().(*net.TCPAddr)))
+			return h.home.write(addressFile, Dialable(h.server.Addr()))
 		}
 	}
 	return err
 }
 
-func dialable(listening *net.TCPAddr) string {
-	if listening.IP.IsUnspecified() {
-		return fmt.Sprintf("127.0.0.1:%d", listening.Port)
+// Dialable is the address at which this machine reaches one of its listeners.
+func Dialable(listening net.Addr) string {
+	if tcp, ok := listening.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		return fmt.Sprintf("127.0.0.1:%d", tcp.Port)
 	}
 	return listening.String()
 }
@@ -191,7 +192,7 @@ func (h *Host) takeOver(ctx context.Context, addresses []string) error {
 	if err := h.start(addresses...); err != nil {
 		return err
 	}
-	return errors.Join(h.home.write(servingFile, h.server.Addr().String()), h.home.write(httpFile, ""))
+	return errors.Join(h.home.write(servingFile, h.server.Addr().String()), h.home.write(readyFile, ""))
 }
 
 // Close stops hosting, so that another process can.

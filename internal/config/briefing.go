@@ -1,0 +1,4 @@
+package config
+
+// Briefing holds the keys about escalation, briefs and their delivery.
+type Briefing struct{}

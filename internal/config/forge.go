@@ -1,0 +1,4 @@
+package config
+
+// Forge holds the keys about pull requests.
+type Forge struct{}

@@ -1,0 +1,4 @@
+package config
+
+// Rebuttal holds the keys about rebuttals and their nodes.
+type Rebuttal struct{}
