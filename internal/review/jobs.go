@@ -1,0 +1,125 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fleet/internal/round"
+	"fleet/internal/text"
+	"fleet/schemas"
+)
+
+const (
+	// holdbackShare: at most one part in this many of the budget waits for the verifier.
+	holdbackShare = 5
+	// Providers cache no prefix shorter than about 1,024 tokens, and the system text is half of that.
+	minCachedBundleTokens = 500
+)
+
+// Begin puts a plan's first jobs in line.
+func (r *Review) Begin(plan *schemas.Plan) {
+	r.Target, r.Models = plan.Target, plan.Models
+	r.Ledger.Budget, r.Ledger.Timeout = plan.Budget, plan.Timeout
+	if plan.Verify {
+		r.Ledger.Holdback = plan.Budget / holdbackShare
+	}
+	if plan.Analyze {
+		r.Ledger.Add(round.Slot{Round: Analysis, Seat: schemas.AnalyzersSeat})
+	}
+	for i, bundle := range plan.Bundles {
+		for _, seat := range plan.Seats {
+			r.Ledger.Add(round.Slot{
+				Round: Reading, Bundle: i, Seat: seat.Faction.ID, After: seat.Faction.Routing.DependsOn,
+				Need: bundle.Tokens + seat.Tokens, Calls: seat.Faction.Budget.MaxTurns,
+			})
+		}
+	}
+}
+
+// Verified reports whether the verifier has had its turn.
+func (r *Review) Verified() bool { return len(r.Ledger.InRound(Verifying)) > 0 }
+
+// Verify puts the verifier in line, with all that is left of the budget.
+func (r *Review) Verify(claims schemas.Ref) {
+	r.Claims, r.Ledger.Holdback = claims, 0
+	r.Ledger.Add(round.Slot{Round: Verifying, Seat: schemas.VerifierSeat, Need: max(1, (r.Ledger.Budget-r.Ledger.Spent)/2), Calls: 1})
+}
+
+// Job returns the event that sends an issued slot to the workers. Prior is the text that PriorContext
+// made for it.
+func (r *Review) Job(plan *schemas.Plan, slot *round.Slot, prior string) schemas.Event {
+	job := schemas.Job{Origin: plan.Origin, Snapshot: plan.Snapshot, Models: r.Models[slot.Seat], NoCache: plan.NoCache}
+	switch slot.Round {
+	case Analysis:
+		job.Kind, job.Input = schemas.AnalyzeJob, schemas.Inline(Factions(plan))
+		return r.Ledger.Event(slot, schemas.AnalyzerJobs, job)
+	case Verifying:
+		job.Kind, job.Input = schemas.VerifyJob, schemas.Payload{Ref: r.Claims}
+		if len(plan.Bundles) == 1 {
+			job.Bundle = plan.Bundles[0].Ref
+		}
+	default:
+		seat, bundle := seatOf(plan, slot.Seat), plan.Bundles[slot.Bundle]
+		job.Kind, job.Faction, job.Bundle = schemas.ReviewJob, &seat.Faction, bundle.Ref
+		job.Context = strings.TrimSpace(seat.Context + "\n\n" + prior)
+		job.Follows = bundle.Tokens >= minCachedBundleTokens && r.led(slot)
+	}
+	return r.Ledger.Event(slot, schemas.ModelJobs, job)
+}
+
+// led reports whether an earlier job that is still out sends the same prefix to the same model.
+func (r *Review) led(slot *round.Slot) bool {
+	for _, other := range r.Ledger.InRound(slot.Round) {
+		if other == slot {
+			break
+		}
+		if other.Bundle == slot.Bundle && other.Out() && r.Models[other.Seat][0] == r.Models[slot.Seat][0] {
+			return true
+		}
+	}
+	return false
+}
+
+// Awaited returns the finished slots whose findings a slot was waiting to read.
+func (r *Review) Awaited(slot *round.Slot) []*round.Slot {
+	if len(slot.After) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(r.Ledger.InRound(slot.Round), func(other *round.Slot) bool {
+		return other.Bundle != slot.Bundle || other.Status != round.Done || !slices.Contains(slot.After, other.Seat)
+	})
+}
+
+// PriorContext tells a faction the top finding of each one that it depends on, and not to repeat them.
+func PriorContext(plan *schemas.Plan, answers []Answer) string {
+	if len(answers) == 0 {
+		return ""
+	}
+	var context strings.Builder
+	context.WriteString("Prior faction context:\n")
+	for _, answer := range answers {
+		top := schemas.Finding{Text: "no findings"}
+		for _, finding := range answer.findings(plan) {
+			if top.Severity == "" || finding.Severity < top.Severity {
+				top = finding
+			}
+		}
+		fmt.Fprintf(&context, "- %s: %s\n", seatOf(plan, answer.Slot.Seat).Faction.Profile.Name, text.Line(top.Text, 300))
+	}
+	context.WriteString("Do not repeat or elaborate on what these factions have already flagged. Look for the gaps, from your own independent perspective.")
+	return context.String()
+}
+
+// Factions returns the definitions of a plan's factions.
+func Factions(plan *schemas.Plan) []schemas.Faction {
+	factions := make([]schemas.Faction, len(plan.Seats))
+	for i, seat := range plan.Seats {
+		factions[i] = seat.Faction
+	}
+	return factions
+}
+
+func seatOf(plan *schemas.Plan, id string) *schemas.Seat {
+	return &plan.Seats[slices.IndexFunc(plan.Seats, func(seat schemas.Seat) bool { return seat.Faction.ID == id })]
+}

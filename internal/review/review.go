@@ -1,0 +1,145 @@
+// Package review holds the rules of a review, from its admission to its report. It is pure: state,
+// input and time go in, and state and events come out.
+package review
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"fleet/internal/round"
+	"fleet/schemas"
+)
+
+// RunKind tells a review's jobs from those of other runs.
+const RunKind = "review"
+
+// The rounds of a review. Analysis runs beside Reading, and Verifying follows both.
+const (
+	Reading   = "read"
+	Analysis  = "analyze"
+	Verifying = "verify"
+)
+
+// Review is the stored state of a review: statuses and references, never replies.
+type Review struct {
+	ID string `json:"id"`
+	// Digest tells a repeated request from another one with the same id.
+	Digest  string         `json:"digest"`
+	Status  schemas.Status `json:"status"`
+	Mode    string         `json:"mode"`
+	Target  string         `json:"target,omitempty"`
+	Started time.Time      `json:"started"`
+	Plan    schemas.Ref    `json:"plan,omitzero"`
+	// Models starts as the plan's, and becomes the caller's when the review is resumed.
+	Models map[string][]string `json:"models,omitempty"`
+	Ledger round.Ledger        `json:"ledger"`
+	// Claims is what the verifier was given.
+	Claims schemas.Ref     `json:"claims,omitzero"`
+	Notify []schemas.Inbox `json:"notify,omitempty"`
+	// Resumes and ResumedAs link a review that ended short with the one that went on from it.
+	Resumes   string `json:"resumes,omitempty"`
+	ResumedAs string `json:"resumed_as,omitempty"`
+	// Findings is the length of the report's list.
+	Findings int `json:"findings,omitempty"`
+}
+
+// Open starts the record of an admitted or rejected request.
+func Open(admission schemas.Admission, lane schemas.Lane, now time.Time) Review {
+	return Review{
+		ID: admission.ID, Digest: admission.Digest, Status: schemas.Running, Mode: admission.Mode, Started: now,
+		Plan: admission.Plan, Notify: admission.Notify,
+		Ledger: round.Ledger{Run: schemas.Run{Kind: RunKind, ID: admission.ID}, Lane: lane, ReplyTo: schemas.MergerInbox},
+	}
+}
+
+// Over reports whether the review has its result.
+func (r *Review) Over() bool { return r.Status.Over() }
+
+// Alarm implements state.Timed.
+func (r *Review) Alarm() *schemas.Alarm {
+	if r.Over() {
+		return nil
+	}
+	alarm := &schemas.Alarm{Lane: r.Ledger.Lane}
+	if r.Status == schemas.Running {
+		alarm.Due = r.Ledger.Due()
+	}
+	return alarm
+}
+
+// Suspend stops the spending until the review is resumed.
+func (r *Review) Suspend() []schemas.Event {
+	if r.Status != schemas.Running {
+		return nil
+	}
+	r.Status = schemas.Suspended
+	return []schemas.Event{r.Ledger.Halt()}
+}
+
+// Terms are what the caller of a resumption brings to it.
+type Terms struct {
+	Lane    schemas.Lane
+	Models  map[string][]string
+	Budget  int
+	Timeout time.Duration
+}
+
+// Adopt moves an unfinished review to the caller's lane. Jobs that are done stay done.
+func (r *Review) Adopt(terms Terms) []schemas.Event {
+	halt := r.Ledger.Halt()
+	r.reopen(terms)
+	return []schemas.Event{halt}
+}
+
+// Successor returns a new review that goes on from one that ended short, with its finished readings.
+func (r *Review) Successor(id string, terms Terms, now time.Time) Review {
+	next := Open(schemas.Admission{ID: id, Digest: r.Digest, Mode: r.Mode, Plan: r.Plan}, terms.Lane, now)
+	next.Target, next.Resumes, next.Ledger.Holdback = r.Target, r.ID, r.Ledger.Holdback
+	for _, slot := range r.Ledger.Slots {
+		switch {
+		case slot.Round == Verifying:
+			continue
+		case slot.Round == Analysis:
+			// Analyzers cost nothing, and what stopped them may have been mended.
+			slot.Status = round.Waiting
+		case slot.Status == round.Done:
+			slot.From = r.Ledger.JobID(&slot).Run.ID
+		}
+		next.Ledger.Slots = append(next.Ledger.Slots, slot)
+	}
+	next.reopen(terms)
+	return next
+}
+
+func (r *Review) reopen(terms Terms) {
+	r.Status, r.Models = schemas.Running, maps.Clone(terms.Models)
+	r.Ledger.Reopen(terms.Lane, terms.Budget, terms.Timeout)
+	r.Ledger.Holdback = min(r.Ledger.Holdback, terms.Budget/holdbackShare)
+}
+
+// Close ends the review with its report.
+func (r *Review) Close(report schemas.Report) []schemas.Event {
+	var events []schemas.Event
+	// A job that was given up on may still be spending.
+	if !r.Ledger.Settled() || slices.ContainsFunc(r.Ledger.Slots, func(s round.Slot) bool { return s.Status == round.Failed }) {
+		events = append(events, r.Ledger.Halt())
+	}
+	r.Ledger.Abort(report.Error)
+	r.Status, r.Findings = report.Status, len(report.Findings)
+	to := schemas.ResultSubject(r.ID)
+	events = append(events, schemas.Event{ID: to, Type: schemas.TypeReviewResult, To: to, About: r.ID, Once: true, Data: schemas.Inline(report)})
+	for _, inbox := range append([]schemas.Inbox{schemas.BrieferInbox}, r.Notify...) {
+		events = append(events, r.Ledger.Lane.Event(inbox, schemas.TypeReviewFinished, r.ID, "", schemas.ReviewFinished{ReviewID: r.ID}))
+	}
+	return events
+}
+
+// Unreviewed is the report of a review that has nothing to show but its reason.
+func (r *Review) Unreviewed(status schemas.Status, reason string, now time.Time) schemas.Report {
+	return schemas.Report{
+		Format: schemas.ReportFormat, ReviewID: r.ID, Status: status, Error: reason, Mode: r.Mode, Target: r.Target,
+		Resumes: r.Resumes, Started: r.Started, Finished: now,
+		Factions: []schemas.FactionReport{}, Findings: []schemas.Issue{}, Coverage: []schemas.Coverage{},
+	}
+}

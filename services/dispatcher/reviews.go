@@ -1,0 +1,158 @@
+// Package dispatcher admits requests and plans them, and keeps the clock for standing orders.
+package dispatcher
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"fleet/internal/bus"
+	"fleet/internal/history"
+	"fleet/internal/plan"
+	"fleet/internal/records"
+	"fleet/internal/request"
+	"fleet/internal/secrets"
+	"fleet/internal/snapshot"
+	"fleet/schemas"
+)
+
+const admissionsAtOnce = 16
+
+type reviews struct {
+	bus     *bus.Bus
+	lane    schemas.Lane
+	planner plan.Planner
+}
+
+// Reviews is the part of the dispatcher that admits reviews. In the shared lane it also takes the
+// public requests.
+func Reviews(b *bus.Bus, lane schemas.Lane, planner plan.Planner) bus.Service {
+	d := &reviews{bus: b, lane: lane, planner: planner}
+	service := bus.Service{
+		Routes: []bus.Route{{
+			Inbox: schemas.DispatcherInbox, Slots: admissionsAtOnce,
+			Handle: bus.ByType(map[string]bus.Handler{schemas.TypeReviewSubmitted: bus.On(d.submitted)}),
+		}},
+		Responders: []bus.Responder{bus.Respond(schemas.EstimateReview, d.estimate)},
+	}
+	if lane == schemas.SharedLane {
+		service.Routes = append(service.Routes, bus.Route{Inbox: bus.RawRequests, Slots: admissionsAtOnce, Handle: d.requested, Redact: mask})
+	}
+	return service
+}
+
+func mask(raw string) string {
+	masked, _ := secrets.Mask("", raw)
+	return masked
+}
+
+func digest(value any) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(schemas.Inline(value).Inline))
+}
+
+// requested turns a raw request into a masked snapshot. Whatever is wrong with it, it gets a result.
+func (d *reviews) requested(ctx context.Context, message bus.Message) error {
+	req, err := request.Parse(message.Header, message.Data)
+	admission := schemas.Admission{ID: req.ID, Digest: digest(req)}
+	if admission.ID == "" {
+		// The id must be the same at each delivery.
+		admission.ID = fmt.Sprintf("%s-r%d", message.Time.UTC().Format(schemas.IDTimeLayout), message.Sequence)
+	}
+	if err != nil {
+		admission.Digest = digest(message.Data)
+		return d.answer(ctx, admission, err)
+	}
+	files := make([]schemas.File, len(req.Files))
+	for i, file := range req.Files {
+		files[i] = schemas.File{Path: file.Path, Content: file.Content}
+	}
+	snap, err := snapshot.FromContent(req.Topic, req.Diff, files)
+	if err == nil {
+		err = d.admit(ctx, &admission, schemas.Submission{Options: req.Options}, &snap)
+	}
+	return d.answer(ctx, admission, err)
+}
+
+func (d *reviews) submitted(ctx context.Context, submission schemas.Submission) error {
+	if !schemas.ValidID(submission.ID) {
+		return bus.Poison(fmt.Errorf("review id %q: use %s", submission.ID, schemas.IDRule))
+	}
+	admission := schemas.Admission{ID: submission.ID, Digest: digest(submission)}
+	for _, inbox := range submission.Notify {
+		if schemas.ValidID(string(inbox)) {
+			admission.Notify = append(admission.Notify, inbox)
+		}
+	}
+	snap, err := bus.Load[schemas.Snapshot](ctx, d.bus, submission.Snapshot)
+	if err == nil {
+		err = d.admit(ctx, &admission, submission, &snap)
+	}
+	return d.answer(ctx, admission, err)
+}
+
+func (d *reviews) estimate(ctx context.Context, submission schemas.Submission) (schemas.Estimate, error) {
+	snap, err := bus.Load[schemas.Snapshot](ctx, d.bus, submission.Snapshot)
+	if err != nil {
+		return schemas.Estimate{}, err
+	}
+	draft, err := d.plan(ctx, submission.Options, &snap)
+	return draft.Estimate(), err
+}
+
+func (d *reviews) plan(ctx context.Context, options schemas.Options, snap *schemas.Snapshot) (plan.Draft, error) {
+	shared, err := history.ParseDismissals(snap.Dismissals)
+	if err != nil {
+		return plan.Draft{}, err
+	}
+	memory, err := records.Memory(ctx, d.bus, snap.Origin.Repository)
+	if err != nil {
+		return plan.Draft{}, err
+	}
+	return d.planner.Make(options, snap, memory.Lessons(shared))
+}
+
+// admit plans a review, and stores the plan with all that it refers to.
+func (d *reviews) admit(ctx context.Context, admission *schemas.Admission, submission schemas.Submission, snap *schemas.Snapshot) error {
+	admission.Mode = submission.Mode
+	draft, err := d.plan(ctx, submission.Options, snap)
+	if err != nil {
+		return err
+	}
+	admission.Mode, draft.Snapshot, draft.History = draft.Mode, submission.Snapshot, submission.History
+	if estimate := draft.Estimate(); estimate.Confirm && !submission.Confirm {
+		return fmt.Errorf("%s: %w", plan.Question(estimate), plan.ErrUnconfirmed)
+	}
+	var writes errgroup.Group
+	writes.SetLimit(4)
+	store := func(ref *schemas.Ref, value any) {
+		writes.Go(func() (err error) {
+			*ref, err = d.bus.Store(ctx, value)
+			return err
+		})
+	}
+	if draft.Snapshot.Digest == "" {
+		store(&draft.Snapshot, snap)
+	}
+	for i, material := range draft.Material {
+		store(&draft.Bundles[i].Ref, material)
+	}
+	if err := writes.Wait(); err != nil {
+		return err
+	}
+	admission.Plan, err = d.bus.Store(ctx, draft.Plan)
+	return err
+}
+
+// answer hands the request to the merger, which alone knows whether its id has been seen before.
+func (d *reviews) answer(ctx context.Context, admission schemas.Admission, rejection error) error {
+	if bus.Passing(ctx, rejection) {
+		return rejection
+	}
+	if rejection != nil {
+		admission.Plan, admission.Rejection = schemas.Ref{}, mask(rejection.Error())
+		admission.Mode = mask(admission.Mode)
+	}
+	return d.bus.Publish(ctx, d.lane.Event(schemas.MergerInbox, schemas.TypeReviewAdmitted, admission.ID, admission.Digest, admission))
+}

@@ -1,0 +1,68 @@
+package factionworker
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"fleet/internal/bus"
+	"fleet/internal/conversation"
+	"fleet/internal/tree"
+	"fleet/schemas"
+)
+
+const lacksRepository = "A worker did not have the repository, so it could read only the files in the snapshot."
+
+// converse holds a job's conversation, within its allowance and through the cache of replies.
+func (w *worker) converse(ctx context.Context, job schemas.Job, spec conversation.Spec) (conversation.Result, error) {
+	if len(job.Models) == 0 {
+		return conversation.Result{}, errors.New("the job names no model")
+	}
+	spec.Models, spec.Allowance = job.Models, job.Allowance
+	if !job.NoCache {
+		spec.Cache = replyCache{w.bus.Bucket(bus.BucketSpec{Name: "replies", Life: 30 * 24 * time.Hour})}
+	}
+	if job.Follows {
+		spec.BeforeFirstCall = func(ctx context.Context) { w.prefixes.await(ctx, job) }
+	} else {
+		// A leader that fails, or needs no call, releases the others too.
+		spec.OnFirstToken = sync.OnceFunc(func() { w.prefixes.announce(ctx, job) })
+		defer spec.OnFirstToken()
+	}
+	return conversation.Run(ctx, w.Models, spec)
+}
+
+// converseWithTools is converse with read-only tools on the job's snapshot.
+func (w *worker) converseWithTools(ctx context.Context, job schemas.Job, spec conversation.Spec) (conversation.Result, error) {
+	root := w.Root(job.Origin.Repository)
+	var opened *tree.Tree
+	open := sync.OnceValues(func() (*tree.Tree, error) {
+		snap, err := bus.Load[*schemas.Snapshot](ctx, w.bus, job.Snapshot)
+		if err == nil {
+			opened = tree.Open(snap, root)
+		}
+		return opened, err
+	})
+	spec.Tools = tree.Tools(func(context.Context) (*tree.Tree, error) { return open() })
+	made, err := w.converse(ctx, job, spec)
+	if job.Origin.Commit != "" && (root == "" || opened != nil && !opened.Whole(ctx)) {
+		made.Notes = append(made.Notes, lacksRepository)
+	}
+	if opened != nil {
+		opened.Close()
+	}
+	return made, err
+}
+
+// replyCache treats every failure as a miss, which costs a call and nothing else.
+type replyCache struct{ bucket bus.Bucket }
+
+func (c replyCache) Get(ctx context.Context, key string) ([]byte, bool) {
+	entry, err := c.bucket.Get(ctx, key)
+	return entry.Value, err == nil
+}
+
+func (c replyCache) Put(ctx context.Context, key string, value []byte) {
+	_ = c.bucket.Put(ctx, key, value)
+}

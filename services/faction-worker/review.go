@@ -1,0 +1,59 @@
+package factionworker
+
+import (
+	"context"
+
+	"fleet/internal/bundle"
+	"fleet/internal/bus"
+	"fleet/internal/conversation"
+	"fleet/internal/prompt"
+	"fleet/internal/reply"
+	"fleet/internal/tree"
+	"fleet/schemas"
+)
+
+// review has one faction read one bundle.
+func (w *worker) review(ctx context.Context, job schemas.Job) (result, error) {
+	var answer schemas.Reply
+	made, err := w.discuss(ctx, job, conversation.Spec{
+		Brief: prompt.Brief(*job.Faction, job.Context), Schema: reply.Schema, MaxTurns: job.Faction.Budget.MaxTurns,
+		Accept: func(text string) (err error) {
+			answer, err = reply.Parse(text)
+			return err
+		},
+	})
+	return result{made, answer, len(answer.Findings)}, err
+}
+
+// discuss holds a conversation that starts with the prefix that all of a bundle's jobs share.
+func (w *worker) discuss(ctx context.Context, job schemas.Job, spec conversation.Spec) (conversation.Result, error) {
+	spec.System = prompt.System(bundle.Legend)
+	if job.Bundle.Digest != "" {
+		material, err := bus.Load[schemas.Bundle](ctx, w.bus, job.Bundle)
+		if err != nil {
+			return conversation.Result{}, err
+		}
+		spec.Shared = material.Text
+		if len(material.Paths) == 0 {
+			// A review of a topic reads no code.
+			return w.converse(ctx, job, spec)
+		}
+	}
+	return w.converseWithTools(ctx, job, spec)
+}
+
+// analyze runs the analyzers of all the review's factions, which share one load of the code.
+func (w *worker) analyze(ctx context.Context, job schemas.Job) (result, error) {
+	factions, err := bus.Unpack[[]schemas.Faction](ctx, w.bus, job.Input)
+	if err != nil {
+		return result{}, err
+	}
+	snap, err := bus.Load[*schemas.Snapshot](ctx, w.bus, job.Snapshot)
+	if err != nil {
+		return result{}, err
+	}
+	files := tree.Open(snap, w.Root(snap.Origin.Repository))
+	defer files.Close()
+	analysis := w.Analyzers.Run(ctx, snap, files, factions)
+	return result{reply: analysis, findings: len(analysis.Findings)}, ctx.Err()
+}

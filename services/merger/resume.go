@@ -1,0 +1,133 @@
+package merger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"fleet/internal/bus"
+	"fleet/internal/plan"
+	"fleet/internal/review"
+	"fleet/schemas"
+)
+
+const cancelled = "the review was cancelled"
+
+func (m *reviews) suspend(ctx context.Context, id string) (schemas.Progress, error) {
+	return m.change(ctx, id, func(r *review.Review) ([]schemas.Event, error) { return r.Suspend(), nil })
+}
+
+// cancel ends a review with what it has so far.
+func (m *reviews) cancel(ctx context.Context, id string) (schemas.Progress, error) {
+	return m.change(ctx, id, func(r *review.Review) ([]schemas.Event, error) {
+		if r.Over() {
+			return nil, nil
+		}
+		return m.withPlan(ctx, r, func(plan *schemas.Plan) ([]schemas.Event, error) {
+			r.Ledger.Abort(cancelled)
+			evidence, err := m.gather(ctx, r, plan)
+			if err != nil {
+				return nil, err
+			}
+			report := r.Draft(plan, evidence, m.clock.Now())
+			report.Status, report.Reviewed, report.Error = schemas.Failed, false, cancelled
+			review.Finish(&report, plan)
+			return r.Close(report), nil
+		})
+	})
+}
+
+// resume answers with the review to wait for: this one, or the one that goes on from it.
+func (m *reviews) resume(ctx context.Context, ask schemas.Resumption) (schemas.Progress, error) {
+	var ended *review.Review
+	progress, err := m.change(ctx, ask.ID, func(r *review.Review) ([]schemas.Event, error) {
+		ended = nil
+		switch {
+		case r.Status == schemas.Rejected:
+			return nil, fmt.Errorf("review %s was rejected, so there is nothing to resume", r.ID)
+		case r.Status == schemas.Complete, r.Status == schemas.Running && r.Ledger.Lane == m.lane:
+			return nil, nil
+		case r.Over():
+			if r.ResumedAs == "" {
+				r.ResumedAs = ask.NextID
+			}
+			ended = r
+			return nil, nil
+		case r.Status == schemas.Running && m.bus.Alive(ctx, r.Ledger.Lane):
+			if r.Ledger.Lane == schemas.SharedLane {
+				return nil, nil
+			}
+			return nil, fmt.Errorf("review %s is still running in another command", r.ID)
+		}
+		return m.adopt(ctx, r, ask.Options)
+	})
+	if err != nil || ended == nil {
+		return progress, err
+	}
+
+	_, err = m.update(ctx, ended.ResumedAs, func(next *review.Review) ([]schemas.Event, error) {
+		if next.ID != "" {
+			return nil, nil
+		}
+		terms, err := m.terms(ctx, ended, ask.Options)
+		if err != nil {
+			return nil, err
+		}
+		*next = ended.Successor(ended.ResumedAs, terms, m.clock.Now())
+		ask.ID = next.ID
+		return m.proceed(ctx, next)
+	})
+	if err != nil {
+		return progress, err
+	}
+	if ask.ID == ended.ResumedAs || ask.NextID == ended.ResumedAs {
+		next, err := m.store.Get(ctx, ended.ResumedAs)
+		return next.Progress(), err
+	}
+	// It has been resumed before, so the later review is the one to go on from.
+	ask.ID = ended.ResumedAs
+	return m.resume(ctx, ask)
+}
+
+func (m *reviews) adopt(ctx context.Context, r *review.Review, options schemas.Options) ([]schemas.Event, error) {
+	terms, err := m.terms(ctx, r, options)
+	if err != nil {
+		return nil, err
+	}
+	// A worker may have stored an outcome that the old lane's merger never heard of.
+	for i := range r.Ledger.Slots {
+		if slot := &r.Ledger.Slots[i]; slot.Out() {
+			record, err := m.outcomes.Get(ctx, r.Ledger.JobID(slot))
+			if err != nil && !errors.Is(err, bus.ErrNotFound) {
+				return nil, err
+			}
+			if record.Status != "" {
+				r.Ledger.Finish(record.Receipt)
+			}
+		}
+	}
+	halt := r.Adopt(terms)
+	jobs, err := m.proceed(ctx, r)
+	return append(halt, jobs...), err
+}
+
+// terms are this lane's own: whoever resumes a review pays for the rest of it.
+func (m *reviews) terms(ctx context.Context, r *review.Review, options schemas.Options) (review.Terms, error) {
+	settings, err := plan.Narrow(m.settings, options)
+	if err != nil {
+		return review.Terms{}, err
+	}
+	terms := review.Terms{Lane: m.lane, Budget: settings.Budget, Timeout: settings.Timeout.Duration}
+	planned, err := m.plan(ctx, r.Plan)
+	if err != nil || len(planned.Models) == 0 {
+		return terms, err
+	}
+	if terms.Models, err = plan.Models(settings, planned.Seats); err == nil && terms.Models == nil {
+		// Typing `resume` names the review's models again. A server keeps to its operator's.
+		terms.Models = r.Models
+		if m.lane == schemas.SharedLane {
+			err = errors.New("the review needs a model, and the server has none configured")
+		}
+	}
+	return terms, err
+}

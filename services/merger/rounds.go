@@ -1,0 +1,94 @@
+package merger
+
+import (
+	"context"
+	"slices"
+
+	"fleet/internal/bus"
+	"fleet/internal/outcomes"
+	"fleet/internal/review"
+	"fleet/internal/round"
+	"fleet/schemas"
+)
+
+// advance sends out the jobs whose turn has come. When all have ended, it starts the verifier or
+// closes the review.
+func (m *reviews) advance(ctx context.Context, r *review.Review, plan *schemas.Plan) ([]schemas.Event, error) {
+	if !r.Ledger.Settled() {
+		return m.issue(ctx, r, plan)
+	}
+	evidence, err := m.gather(ctx, r, plan)
+	if err != nil {
+		return nil, err
+	}
+	report := r.Draft(plan, evidence, m.clock.Now())
+	if plan.Verify && !r.Verified() && report.Status != schemas.Failed && len(report.Findings) > 0 {
+		open, err := m.undismissed(ctx, report, evidence.Snapshot)
+		if err != nil {
+			return nil, err
+		}
+		if claims := review.Claims(plan, open, evidence.Snapshot); len(claims) > 0 {
+			ref, err := m.bus.Store(ctx, claims)
+			if err != nil {
+				return nil, err
+			}
+			r.Verify(ref)
+			return m.issue(ctx, r, plan)
+		}
+	}
+	r.Rule(&report, evidence.Rulings)
+	if err := m.remember(ctx, &report, plan, evidence.Snapshot); err != nil {
+		return nil, err
+	}
+	review.Finish(&report, plan)
+	return r.Close(report), nil
+}
+
+func (m *reviews) issue(ctx context.Context, r *review.Review, plan *schemas.Plan) ([]schemas.Event, error) {
+	var events []schemas.Event
+	for _, slot := range r.Ledger.Issue(m.clock.Now()) {
+		prior, err := m.replies(ctx, r, r.Awaited(slot))
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, r.Job(plan, slot, review.PriorContext(plan, prior.Answers)))
+	}
+	return events, nil
+}
+
+// gather reads all that a review's finished jobs returned, and its snapshot if there is a use for it.
+func (m *reviews) gather(ctx context.Context, r *review.Review, plan *schemas.Plan) (review.Evidence, error) {
+	var done []*round.Slot
+	for i := range r.Ledger.Slots {
+		if slot := &r.Ledger.Slots[i]; slot.Status == round.Done {
+			done = append(done, slot)
+		}
+	}
+	evidence, err := m.replies(ctx, r, done)
+	found := len(plan.Secrets) > 0 || slices.ContainsFunc(done, func(slot *round.Slot) bool { return slot.Findings > 0 })
+	if err == nil && (found || plan.Origin.Repository != "") {
+		evidence.Snapshot, err = bus.Load[*schemas.Snapshot](ctx, m.bus, plan.Snapshot)
+	}
+	return evidence, err
+}
+
+func (m *reviews) replies(ctx context.Context, r *review.Review, slots []*round.Slot) (evidence review.Evidence, err error) {
+	for _, slot := range slots {
+		var notes []string
+		switch id := r.Ledger.JobID(slot); slot.Round {
+		case review.Analysis:
+			evidence.Analysis, notes, err = outcomes.Reply[schemas.Analysis](ctx, m.outcomes, id)
+		case review.Verifying:
+			evidence.Rulings, notes, err = outcomes.Reply[[]schemas.Ruling](ctx, m.outcomes, id)
+		default:
+			answer := review.Answer{Slot: slot}
+			answer.Reply, notes, err = outcomes.Reply[schemas.Reply](ctx, m.outcomes, id)
+			evidence.Answers = append(evidence.Answers, answer)
+		}
+		if err != nil {
+			return evidence, err
+		}
+		evidence.Notes = append(evidence.Notes, notes...)
+	}
+	return evidence, nil
+}
