@@ -1,0 +1,201 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"fleet/internal/model/modeltest"
+	"fleet/schemas"
+)
+
+func TestExamplesGiveFindingsFromSeveralFactionsWithNoModel(t *testing.T) {
+	u := newUser(t)
+	u.must(os.CopyFS(filepath.Join(u.dir, "examples"), os.DirFS("../examples")))
+	report := u.review(1, "examples")
+	factions := map[string]bool{}
+	for _, issue := range report.Findings {
+		factions[issue.Sources[0].Faction] = true
+	}
+	equal(t, "two or more factions", len(factions) >= 2, true)
+	contains(t, report.Notices[0], "No model")
+}
+
+func TestWhatNoAnalyzerReadsIsNotReviewed(t *testing.T) {
+	u := newUser(t)
+	u.write("hook.rb", "token = '"+leak()+"'\n")
+	p := u.run(3, "review", "hook.rb", "--format", "json").says("fleet review hook.rb --format json --model ")
+	report := decode[schemas.Report](p)
+	equal(t, "coverage", report.Coverage[0].Status, schemas.FileSkipped)
+	equal(t, "finding", report.Findings[0].Sources[0].Tool, schemas.SecretScanner)
+	equal(t, "leaked", strings.Contains(p.stdout.String(), leak()), false)
+}
+
+func TestAnalyzerThatCannotRunSaysSo(t *testing.T) {
+	u := newUser(t).with("PATH=")
+	u.write("main.go", "package main\n\nfunc main() {}\n")
+	report := u.review(3, "main.go")
+	equal(t, "coverage", report.Coverage[0].Status, schemas.FileFailed)
+	contains(t, report.Error, "could not run")
+}
+
+func TestAgreementIsMergedAnchoredVerifiedAndSaved(t *testing.T) {
+	u, model := newUser(t).withModel(bySeat(map[string]modeltest.Answer{
+		"federation": reports(forgery, division),
+		"klingon":    reports(finding("SSRF: fetch is given an unchecked url", "S1", "fetch(url)")),
+		"verifier":   {Text: `{"rulings":[{"id":"X-001","reason":"Traced.","verdict":"confirmed"},{"id":"B-002","reason":"Callers never pass one.","verdict":"rejected"}]}`},
+	}))
+	u.write("hook.py", hookSource)
+	report := u.review(1, "hook.py")
+	equal(t, "findings", len(report.Findings), 1)
+	top := report.Findings[0]
+	equal(t, "top finding", fmt.Sprint(top.ID, " ", top.Line, len(top.Factions()), " ", top.Verification), "X-001 2 2 confirmed")
+	equal(t, "rejected", report.Refuted[0].Reason, "Callers never pass one.")
+	equal(t, "calls", report.Usage.Calls, 4)
+
+	saved, _ := filepath.Glob(filepath.Join(u.dir, ".fleet", "reports", "*.md"))
+	content, err := os.ReadFile(saved[0])
+	u.must(err)
+	contains(t, string(content), "Faction Summary", "Cost Summary", "Cross-Faction Findings", "Must-Fix Checklist", "Fleet Recommendation", "Dissent")
+	equal(t, "shown", u.run(0, "show", "last").stdout.String(), string(content))
+
+	u.review(0, "hook.py", "--fail-on", "never")
+	equal(t, "calls after an unchanged review", len(model.Calls()), 4)
+}
+
+func TestQuorum(t *testing.T) {
+	refusal := modeltest.Answer{Text: "I could not read the diff. No issues found."}
+	for name, c := range map[string]struct {
+		silent []string
+		flag   string
+		code   int
+		status schemas.Status
+	}{
+		"all clean":          {nil, "--strict", 0, schemas.Complete},
+		"one missing":        {[]string{"klingon"}, "--no-verify", 0, schemas.Incomplete},
+		"one missing strict": {[]string{"klingon"}, "--strict", 3, schemas.Incomplete},
+		"two missing":        {[]string{"klingon", "ferengi"}, "--no-verify", 3, schemas.Failed},
+		"mandatory missing":  {[]string{"federation"}, "--no-verify", 3, schemas.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			answers := map[string]modeltest.Answer{}
+			for _, seat := range c.silent {
+				answers[seat] = refusal
+			}
+			u, _ := newUser(t).withModel(bySeat(answers))
+			u.write("hook.py", hookSource)
+			equal(t, "status", u.review(c.code, "hook.py", c.flag).Status, c.status)
+		})
+	}
+}
+
+func TestEffortGatesModesAndFullAsksFirst(t *testing.T) {
+	u, model := newUser(t).withModel(modeltest.Always(clean))
+	u.run(2, "review", "--topic", "caching", "--effort", "quick").says("standard")
+	u.run(2, "review", "--topic", "caching", "--mode", "full").says("thorough")
+	u.run(2, "review", "--topic", "caching", "--mode", "full", "--effort", "thorough").says("--yes")
+	estimate := decode[schemas.Estimate](u.run(0, "review", "--topic", "caching", "--dry-run", "--format", "json"))
+	equal(t, "estimated calls", estimate.Calls, 3)
+	equal(t, "calls", len(model.Calls()), 0)
+
+	report := u.review(0, "--topic", "caching", "--mode", "full", "--effort", "thorough", "--yes")
+	equal(t, "factions", len(report.Factions), 6)
+	contains(t, report.Notices[0], "No code was read")
+	equal(t, "routed", u.review(0, "--topic", "SQL injection in the login", "--mode", "quick").Factions[1].ID, "klingon")
+}
+
+func TestUsersOwnFactionWaitsForTheOneItDependsOn(t *testing.T) {
+	u, model := newUser(t).withModel(bySeat(map[string]modeltest.Answer{"federation": reports(division)}))
+	u.configure("factions/vulcan.toml", "[faction]\nname = \"Vulcan\"\nperspective = \"Logic\"\n[contract]\nrequired_fields = [\"FINDING\"]\nid_prefix = \"V\"\n"+
+		"[confidence]\nnative_type = \"direct\"\n[prompt]\nsystem = \"Check the logic.\"\n[budget]\nmax_turns = 2\nestimated_tokens = 1000\n[routing]\ndepends_on = [\"federation\"]\n")
+	u.write("hook.py", hookSource)
+	u.review(0, "hook.py", "--faction", "vulcan", "--model", "vulcan=openai/other", "--no-verify")
+	last := model.Calls()[1]
+	equal(t, "model", last.Model, "other")
+	contains(t, last.LastUser, "Check the logic.", "divides by zero", "Do not repeat")
+}
+
+func TestBadSettingsNameTheirCause(t *testing.T) {
+	u := newUser(t)
+	u.configure("config.toml", "modle = \"openai/x\"\n")
+	u.run(2, "review", "--topic", "x").says("config.toml").says("modle")
+	u.configure("config.toml", "")
+	u.run(2, "review", "--topic", "x", "--model", "nowhere/x").says("nowhere")
+	u.run(2, "review", "--topic", "x", "--model", "openai/x").says("OPENAI_API_KEY")
+	u.startWithInput("just some words\n", "review", "--diff", "-").exits(2).says("diff")
+	u.configure("factions/odd.toml", "[faction]\nnmae = \"Odd\"\n")
+	u.run(2, "review", "--topic", "x").says("odd.toml").says("nmae")
+}
+
+func TestSecretsReachNoModelByPromptOrTool(t *testing.T) {
+	u, model := newUser(t).withModel(func(call modeltest.Call) modeltest.Answer {
+		if len(call.ToolResults) == 0 {
+			return modeltest.Answer{ToolCalls: []modeltest.ToolCall{{Name: "read", Arguments: `{"path":"settings.py"}`}}}
+		}
+		return modeltest.Answer{Text: clean}
+	})
+	u.write("settings.py", "committed = '"+leak()+"'\n")
+	u.commit()
+	u.write("hook.py", "token = '"+leak()+"'\n")
+	equal(t, "finding", u.review(1).Findings[0].Path, "hook.py")
+	calls := model.Calls()
+	contains(t, calls[len(calls)-1].ToolResults[0], "committed = ")
+	for _, call := range calls {
+		equal(t, "leaked", strings.Contains(string(call.Body), leak()), false)
+	}
+}
+
+func TestNothingLeftIsNotClean(t *testing.T) {
+	u, model := newUser(t).withModel(modeltest.Always(clean))
+	u.write("hook.py", hookSource)
+	u.commit()
+	u.run(2, "review").says("nothing to review")
+	u.git("mv", "hook.py", "moved.py")
+	report := u.review(2, "--staged")
+	contains(t, report.Error, "nothing to review")
+	equal(t, "coverage", report.Coverage[0].Status, schemas.FileSkipped)
+	equal(t, "calls", len(model.Calls()), 0)
+}
+
+func TestLargeTargetIsSplitAndAnEditRerunsOneBundle(t *testing.T) {
+	u, model := newUser(t).withModel(modeltest.Always(clean))
+	for i := range 60 {
+		u.write(fmt.Sprintf("src/p%d/f%d.rb", i/6, i), strings.Repeat(fmt.Sprintf("puts compute_the_total(%d, items, rates)\n", i), 150))
+	}
+	report := u.review(0, "src")
+	first := len(model.Calls())
+	equal(t, "split", first > 3 && len(report.Coverage) == 60, true)
+	u.write("src/p3/f20.rb", strings.Repeat("puts compute_the_total(99, items, rates)\n", 150))
+	u.review(0, "src")
+	equal(t, "calls for one edit", len(model.Calls())-first, 3)
+
+	short := u.review(3, "src", "--no-cache", "--budget", "150000")
+	equal(t, "within budget", short.Usage.Tokens() <= 150000 && short.Usage.Calls > 0, true)
+	contains(t, short.Error, "budget")
+}
+
+func TestDoctorCallsTheModel(t *testing.T) {
+	u := newUser(t)
+	sound, model := u.withModel(modeltest.Always(clean))
+	contains(t, sound.run(0, "doctor").stdout.String(), "model openai/test: a valid reply")
+	equal(t, "calls", len(model.Calls()), 1)
+	broken, _ := u.withModel(modeltest.InOrder(modeltest.Answer{Status: 401, Body: `{"error":{"message":"wrong key"}}`}))
+	contains(t, broken.run(2, "doctor").stdout.String(), "wrong key")
+}
+
+// TestRealModel needs a model server: see docs/models.md.
+func TestRealModel(t *testing.T) {
+	name := os.Getenv("FLEET_TEST_MODEL")
+	if name == "" {
+		t.Skip("set FLEET_TEST_MODEL, and the provider's variables, to review with a real model")
+	}
+	u := newUser(t)
+	u.env = append(os.Environ(), u.env...)
+	u.write("hook.py", hookSource)
+	p := u.start("review", "hook.py", "--mode", "quick", "--model", name, "--format", "json", "--fail-on", "never", "--no-verify")
+	report := decode[schemas.Report](p.exits(0))
+	equal(t, "tokens counted by the server", report.Usage.Output > 0 && !report.Usage.Estimated, true)
+	t.Log(p.stdout)
+}
