@@ -38,6 +38,7 @@ func Match(known, current []schemas.Issue) []int {
 	for i, c := range claims {
 		owner[c] = owners[i]
 	}
+	issues := slices.Clone(claims[:len(known)+len(current)])
 	slices.SortStableFunc(claims, func(a, b *claim) int { return canonical(a.Finding, b.Finding) })
 
 	var found []link
@@ -63,12 +64,38 @@ func Match(known, current []schemas.Issue) []int {
 			taken[l.a], matches[l.b] = true, int(l.a)
 		}
 	}
+	dropCopies(matches, issues[:first], issues[first:])
 	return matches
 }
 
+// dropCopies undoes the matches with a copy of the known code elsewhere in its file. They stand if
+// the known line is matched too: then several copies moved, and which is which does not matter.
+func dropCopies(matches []int, known, current []*claim) {
+	type place struct {
+		path string
+		line int
+	}
+	matched := map[place]bool{}
+	for i, at := range matches {
+		if at >= 0 {
+			matched[place{current[i].Path, current[i].line}] = true
+		}
+	}
+	for i, at := range matches {
+		if at < 0 {
+			continue
+		}
+		if old, now := known[at], current[i]; placed(old, now) && sameCode(old, now) && distance(old, now) > 0 && !matched[place{old.Path, old.line}] {
+			matches[i] = -1
+		}
+	}
+}
+
+// placed reports whether the lines of an earlier issue and a present one can be compared.
+func placed(old, now *claim) bool { return old.Anchor != "" && old.line > 0 && now.line > 0 }
+
 // recurrence is the likeness of an earlier issue and a present one in the same file.
 func recurrence(old, now *claim) float32 {
-	placed := old.Anchor != "" && old.line > 0 && now.line > 0
 	oneSpot := sameCode(old, now) || old.line > 0 && now.line > 0 && distance(old, now) == 0
 	if old.Check != "" && old.Tool == now.Tool && now.Check != "" {
 		unquoted := (old.code == "" || now.code == "") && old.Text == now.Text
@@ -82,7 +109,7 @@ func recurrence(old, now *claim) float32 {
 	}
 	t := compareNames(old, now)
 	_, conflict := compareKinds(old, now)
-	if conflict || t.otherSubjects || placed && (distance(old, now) > nearby || t.samePattern || distance(old, now) > slip && !t.shares && !t.declares) {
+	if conflict || t.otherSubjects || placed(old, now) && (distance(old, now) > nearby || t.samePattern || distance(old, now) > slip && !t.shares && !t.declares) {
 		return apart
 	}
 	o := compareTerms(old, now)

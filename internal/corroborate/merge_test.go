@@ -98,7 +98,7 @@ func TestMatch(t *testing.T) {
 	known := Merge([]schemas.Finding{ssrf("a1", schemas.S1, 0.7)})
 	for want, findings := range map[int][]schemas.Finding{
 		0: {
-			finding("b1", "api/hook.go", 77, "http.Get(req.URL)", "Nothing stops a request to internal hosts."),
+			finding("b1", "api/hook.go", 42, "http.Get(req.URL)", "Nothing stops a request to internal hosts."),
 			finding("b1", "api/hook.go", 41, "target := req.URL", "The caller gives any URL and the webhook fetches it (SSRF)."),
 			finding("b1", "api/hook.go", 0, "", "The webhook fetches a URL from the caller: SSRF."),
 		},
@@ -106,6 +106,7 @@ func TestMatch(t *testing.T) {
 			finding("a1", "api/hook.go", 42, fetch, "The webhook request has no timeout."),
 			finding("a1", "api/hook.go", 42, fetch, "The webhook should be a POST."),
 			finding("a1", "api/hook.go", 200, "client.Head(avatar)", known[0].Text),
+			finding("a1", "api/hook.go", 77, fetch, known[0].Text),
 			finding("a1", "api/avatar.go", 42, fetch, known[0].Text),
 		},
 	} {

@@ -32,7 +32,7 @@ func Compare(previous Branch, issues []schemas.Issue, dismissals []Dismissal, sn
 	for i := range earlier {
 		fates[i] = t.follow(&earlier[i])
 		known[i] = earlier[i].issue()
-		if fates[i] != unchanged {
+		if fates[i] != unchanged || earlier[i].Anchor != schemas.Anchored {
 			known[i].Anchor = ""
 		}
 	}
@@ -159,21 +159,19 @@ func (t *target) dismissed(dismissals []Dismissal, issues []schemas.Issue) []*Di
 		return covering
 	}
 	for i, at := range corroborate.Match(known, issues) {
-		if at >= 0 && covers(known[at], issues[i], t.files[issues[i].Path]) {
+		if at < 0 {
+			continue
+		}
+		// A misquote and a quote of deleted code are never in the file.
+		if anchor := issues[i].Anchor; anchor == schemas.Unanchored || anchor == schemas.AnchoredRemoved || !t.outlived(known[at]) {
 			covering[i] = sources[at]
 		}
 	}
 	return covering
 }
 
-func covers(dismissal, issue schemas.Issue, f *file) bool {
-	if dismissal.Quote == "" || issue.Anchor == schemas.Unanchored {
-		return true
-	}
-	sameQuote := corroborate.Squeeze(clip(issue.Quote)) == corroborate.Squeeze(dismissal.Quote)
-	if dismissal.Anchor == "" {
-		return sameQuote || f == nil || f.Partial
-	}
-	line, _ := f.now.nearest(issue.Quote, issue.Line)
-	return !sameQuote || line == dismissal.Line
+// outlived reports whether the code that a dismissal quotes has left its file.
+func (t *target) outlived(dismissal schemas.Issue) bool {
+	f := t.files[dismissal.Path]
+	return f != nil && !f.Partial && !f.blind() && dismissal.Quote != "" && dismissal.Anchor == ""
 }

@@ -184,6 +184,14 @@ func TestAMilderRepeatLiftsNoBlock(t *testing.T) {
 	}
 }
 
+func TestACopyOfABlockerIsAnotherIssue(t *testing.T) {
+	t.Parallel()
+	var b branch
+	b.review(t, tree(hook), "new:S1:5", at(5, schemas.S1, ssrf))
+	b.review(t, tree(hook+hook), "new:S1:15 open:S1:5", at(15, schemas.S1, ssrf))
+	b.review(t, tree(strings.Repeat("\n", 50)+hook+hook), "open:S1:55 open:S1:65", at(55, schemas.S1, ssrf), at(65, schemas.S1, ssrf))
+}
+
 func TestSilenceFixesNothing(t *testing.T) {
 	t.Parallel()
 	var b branch
