@@ -116,6 +116,9 @@ func runGosec(p *passes, j *job, report func(hit)) error {
 	}
 	issues, _, _ := scanner.Report()
 	for _, issue := range issues {
+		if issue.RuleID == "G402" && strings.Contains(issue.What, "may be set") {
+			continue // a setting that the operator chooses is no fault
+		}
 		h := hit{check: issue.RuleID, message: issue.What, path: issue.File}
 		first, last, _ := strings.Cut(issue.Line, "-")
 		h.first, _ = strconv.Atoi(first)

@@ -34,7 +34,8 @@ func (r *goReview) analyzeBuild(ctx context.Context, module string, build goBuil
 	l := &loader{
 		review: r, fset: token.NewFileSet(), sizes: types.SizesFor("gc", build.arch), facts: newFacts(),
 		slots: make(chan struct{}, runtime.GOMAXPROCS(0)), reviewed: r.assign(listed, paths),
-		loads: map[*packages.Package]func() error{},
+		foreign: build != goBuild{os: runtime.GOOS, arch: runtime.GOARCH},
+		loads:   map[*packages.Package]func() error{},
 	}
 	for pkg := range packages.Postorder(listed) {
 		l.loads[pkg] = sync.OnceValue(func() error { return guard(func() error { return l.load(ctx, pkg) }) })

@@ -20,13 +20,15 @@ import (
 )
 
 // loader type-checks the reviewed packages in full, and their dependencies as bare declarations.
-// Export data would be no quicker with a warm build cache, and with a cold one, as in CI, it means
-// compiling every dependency, the standard library included, for each platform.
+// Export data would save half a second with a warm build cache. With a cold one, as on a first run or
+// in CI, it means half a minute of compiling the standard library, for each platform.
 type loader struct {
 	review *goReview
 	fset   *token.FileSet
 	sizes  types.Sizes
 	facts  *facts
+	// foreign marks a build for another platform, or with tags.
+	foreign bool
 	// reviewed lists the target's files by package.
 	reviewed map[*packages.Package][]string
 	// loads has a function for each package that loads it once.
@@ -74,7 +76,7 @@ func (l *loader) load(ctx context.Context, pkg *packages.Package) error {
 		full.Fset, full.TypesSizes, full.TypesInfo = l.fset, l.sizes, newInfo()
 		var err error
 		if full.Syntax, err = l.parse(pkg, parser.ParseComments); err == nil {
-			err = l.check(pkg, full.Syntax, full.TypesInfo)
+			err = l.check(pkg, full.Syntax, full.TypesInfo, l.dropOtherBodies(pkg, full.Syntax))
 		}
 		if err == nil && len(pkg.Errors) > 0 {
 			err = errors.New(pkg.Errors[0].Msg)
@@ -86,6 +88,28 @@ func (l *loader) load(ctx context.Context, pkg *packages.Package) error {
 		l.review.inspect(&full, l.reviewed[pkg], l.facts)
 		return nil
 	})
+}
+
+// dropOtherBodies keeps a large package from being analyzed in full once more for its tests, and once
+// more for each platform. It returns the files whose functions lost their bodies.
+func (l *loader) dropOtherBodies(pkg *packages.Package, files []*ast.File) map[*token.File]bool {
+	reviewed := l.reviewed[pkg]
+	if !l.foreign && !isGoTest(reviewed[0]) {
+		return nil
+	}
+	bodiless := map[*token.File]bool{}
+	for i, file := range files {
+		if _, ok := slices.BinarySearch(reviewed, l.review.path(pkg.GoFiles[i])); ok {
+			continue
+		}
+		bodiless[l.fset.File(file.FileStart)] = true
+		for _, declaration := range file.Decls {
+			if function, ok := declaration.(*ast.FuncDecl); ok {
+				function.Body = nil
+			}
+		}
+	}
+	return bodiless
 }
 
 func (l *loader) loadDeclarations(ctx context.Context, pkg *packages.Package) error {
@@ -107,7 +131,7 @@ func (l *loader) loadDeclarations(ctx context.Context, pkg *packages.Package) er
 	return l.inSlot(ctx, func() error {
 		// A library may be incomplete without cgo. That matters only if the reviewed code uses the
 		// missing part, and then it fails to compile by itself.
-		if err := l.check(pkg, files, nil); err != nil && pkg.Module != nil && pkg.Module.Main {
+		if err := l.check(pkg, files, nil, nil); err != nil && pkg.Module != nil && pkg.Module.Main {
 			return fmt.Errorf("it imports %s, which does not compile: %w", pkg.PkgPath, err)
 		}
 		return nil
@@ -147,13 +171,19 @@ func (l *loader) parse(pkg *packages.Package, mode parser.Mode) ([]*ast.File, er
 }
 
 // check sets pkg.Types and returns the first error. With no info, it checks declarations only.
-func (l *loader) check(pkg *packages.Package, files []*ast.File, info *types.Info) (err error) {
-	config := types.Config{Importer: importer(pkg.Imports), Sizes: l.sizes, IgnoreFuncBodies: info == nil, Error: func(error) {}}
+func (l *loader) check(pkg *packages.Package, files []*ast.File, info *types.Info, bodiless map[*token.File]bool) (first error) {
+	config := types.Config{Importer: importer(pkg.Imports), Sizes: l.sizes, IgnoreFuncBodies: info == nil}
+	config.Error = func(err error) {
+		// Missing bodies and unused imports are soft errors.
+		if fault, ok := errors.AsType[types.Error](err); !ok || !fault.Soft || !bodiless[l.fset.File(fault.Pos)] {
+			first = cmp.Or(first, err)
+		}
+	}
 	if pkg.Module != nil && pkg.Module.GoVersion != "" && !isLoose(pkg) {
 		config.GoVersion = "go" + pkg.Module.GoVersion
 	}
-	pkg.Types, err = config.Check(pkg.PkgPath, l.fset, files, info)
-	return err
+	pkg.Types, _ = config.Check(pkg.PkgPath, l.fset, files, info)
+	return first
 }
 
 type importer map[string]*packages.Package

@@ -119,12 +119,15 @@ func (j *job) settle(paths []string, err error) {
 
 func (j *job) paths() []string { return slices.Sorted(maps.Keys(j.targets)) }
 
+// sortedFindings keeps one finding for each check and line.
 func (j *job) sortedFindings() []schemas.Finding {
 	order := func(a, b schemas.Finding) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line, cmp.Compare(a.Check, b.Check), cmp.Compare(a.Text, b.Text))
 	}
 	slices.SortFunc(j.findings, order)
-	return slices.CompactFunc(j.findings, func(a, b schemas.Finding) bool { return order(a, b) == 0 })
+	return slices.CompactFunc(j.findings, func(a, b schemas.Finding) bool {
+		return a.Path == b.Path && a.Line == b.Line && a.Check == b.Check
+	})
 }
 
 func (j *job) record() schemas.AnalyzerRun {

@@ -34,6 +34,8 @@ type program struct {
 	files         []string
 	// unrated marks a program whose levels say nothing about severity.
 	unrated bool
+	// syntaxCheck is the check that says that a file could not be parsed, and so was not examined.
+	syntaxCheck string
 }
 
 // newProgram checks an operator's entry. An error starts with the rest of the key at fault.
@@ -72,6 +74,7 @@ func (p program) run(ctx context.Context, j *job) {
 		return
 	}
 	started := time.Now()
+	unparsed := map[string]error{}
 	j.settle(j.paths(), inScratch(func(root *os.Root) error {
 		for _, file := range j.targets {
 			if err := file.write(root); err != nil {
@@ -91,10 +94,19 @@ func (p program) run(ctx context.Context, j *job) {
 				// Dropping the result would make the files look clean.
 				err = fmt.Errorf("%s reported on %q, which is not a file that it was given", p.name, result.Path)
 			}
+			if p.syntaxCheck != "" && h.check == p.syntaxCheck {
+				if unparsed[h.path] != nil {
+					continue // the errors after the first follow from it
+				}
+				unparsed[h.path] = fmt.Errorf("it does not parse: line %d: %s", h.first, h.message)
+			}
 			j.report(h)
 		}
 		return err
 	}))
+	for file, err := range unparsed {
+		j.settle([]string{file}, err)
+	}
 	j.took = time.Since(started)
 }
 

@@ -20,7 +20,7 @@ func ruff(factions []schemas.Faction) (program, bool) {
 	if err != nil {
 		return program{}, false
 	}
-	return program{name: ruffTool, unrated: true, command: []string{
+	return program{name: ruffTool, unrated: true, syntaxCheck: "invalid-syntax", command: []string{
 		executable, "check", "--isolated", "--no-cache", "--no-fix", "--no-respect-gitignore", "--exit-zero",
 		"--output-format=sarif", "--config=exclude=[]", "--select=" + strings.Join(ruffFamilies(factions), ","),
 		// The newest syntax, so that no valid file is called broken.

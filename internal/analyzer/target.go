@@ -69,7 +69,7 @@ func (t *target) line(number int) string {
 }
 
 var silencers = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:no(?:sec|qa|lint|sem|semgrep|sonar)\b|(?:gosec|ruff|pylint|checkov|trivy|tfsec) ?:|` +
+	return regexp.MustCompile(`(?i)\b(?:no(?:sec|qa|lint|sem|sonar)|(?:gosec|ruff|pylint|checkov|trivy|tfsec) ?:|` +
 		`lint:(?:file-)?ignore|(?:eslint-|shellcheck )disable|(?:biome-|hadolint )ignore|code generated)`)
 })
 

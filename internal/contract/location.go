@@ -14,7 +14,7 @@ var locationForms = sync.OnceValue(func() []*regexp.Regexp {
 	var forms []*regexp.Regexp
 	for _, form := range []string{
 		`^(?:lines?\s*|L)(?P<line>\d+)[-–\dL\s]*(?:of|in|,)\s*` + file, // line 42 of a.go
-		`^(?:lines?:?\s*|L)?(?P<line>\d+)(?:$|[-–,\s])`,                // line 42
+		`^(?:lines?:?\s*|L)?(?P<line>\d+)(?:$|[-–]L?\d+$|[,\s])`,       // line 42
 		`\s(?:in|at) ` + file + `:(?P<line>\d+)`,                       // Serve in a.go:42
 		`\s\(` + file + `:(?P<line>\d+)`,                               // Serve (a.go:42)
 		`^(?P<path>(?:[a-z]:/)?[^:,#]+?)[:#]\s*[L~]?(?P<line>\d+)`,     // a.go:42, a.go#L42

@@ -30,6 +30,9 @@ func Read(data []byte) ([]schemas.Finding, error) {
 	if parsed.Version != "" && !strings.HasPrefix(parsed.Version, "2.") {
 		return nil, fmt.Errorf("SARIF version %q is not supported: use 2.1.0", parsed.Version)
 	}
+	if len(parsed.Runs) == 0 {
+		return nil, errors.New("the SARIF log records no run of any tool")
+	}
 	var findings []schemas.Finding
 	for _, run := range parsed.Runs {
 		tool := strings.ToLower(cmp.Or(run.Tool.Driver.Name, "sarif"))
