@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"fleet/internal/corroborate"
 	"fleet/internal/text"
@@ -66,8 +67,9 @@ func subjectOf(issue schemas.Issue) Subject {
 	}
 }
 
-// clip shortens a quote without marking the cut, so that it can still be found in the code.
+// clip keeps the start of a quote, up to any mark that the code lacks, so that it can be found there.
 func clip(quote string) string {
+	quote, _, _ = strings.Cut(strings.TrimSuffix(quote, "…"), string(unicode.ReplacementChar))
 	runes := []rune(strings.TrimSpace(quote))
 	return string(runes[:min(len(runes), quoteLength)])
 }

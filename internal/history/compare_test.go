@@ -236,6 +236,15 @@ func TestDismissal(t *testing.T) {
 	b.review(t, tree(hook), "open:S1:5")
 }
 
+func TestAShortenedQuoteCanBeDismissed(t *testing.T) {
+	t.Parallel()
+	f := at(5, schemas.S1, ssrf)
+	f.Quote = "resp, err := http.Get(re…"
+	var b branch
+	b.dismiss(t, b.review(t, tree(hook), "new:S1:5", f).Open[0])
+	b.review(t, tree(hook), "dismissed:S1:5", f)
+}
+
 func TestDismissingOneCheckLeavesAnotherOnTheLine(t *testing.T) {
 	t.Parallel()
 	hit := func(check, text string) schemas.Finding {
