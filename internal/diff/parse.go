@@ -132,7 +132,7 @@ func parseHunk(lines []string) (schemas.Hunk, int, error) {
 			continue
 		}
 		counted := oldLeft > 0 || newLeft > 0
-		if !strings.Contains(" +-", line[:1]) || !counted && !continues(lines[used:]) ||
+		if !isMark(line[0]) || !counted && !continues(lines[used:]) ||
 			startsFile(lines[used:]) && (oldLeft != 1 || newLeft != 1) {
 			break
 		}
@@ -151,11 +151,13 @@ func parseHunk(lines []string) (schemas.Hunk, int, error) {
 	return hunk, used, nil
 }
 
+func isMark(c byte) bool { return c == Kept || c == Added || c == Removed }
+
 // continues reports whether lines past a hunk's count still belong to it.
 func continues(lines []string) bool {
 	if lines[0] == "" {
 		return len(lines) > 1 && lines[1] != "" && continues(lines[1:])
 	}
 	signature := lines[0] == "-- " || lines[0] == "--"
-	return strings.Contains(" +-", lines[0][:1]) && !signature && !startsFile(lines)
+	return isMark(lines[0][0]) && !signature && !startsFile(lines)
 }

@@ -16,7 +16,14 @@ import (
 type rule struct {
 	id       string
 	pattern  func() *regexp.Regexp
-	detector func() *detect.Detector
+	detector func() *detector
+}
+
+// detector is gitleaks with a single rule.
+type detector struct {
+	*detect.Detector
+	// stopWords clear a match. They are kept from gitleaks, which takes 10 ms to index them.
+	stopWords []string
 }
 
 type keyword struct {
@@ -41,7 +48,7 @@ var rules = sync.OnceValue(func() *keywordIndex {
 		r := &rule{
 			id:       between(section, `id = "`, `"`),
 			pattern:  sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) }),
-			detector: sync.OnceValue(func() *detect.Detector { return newDetector(sections[0] + "\n[[rules]]\n" + section) }),
+			detector: sync.OnceValue(func() *detector { return newDetector(sections[0] + "\n[[rules]]\n" + section) }),
 		}
 		for i, word := range strings.Split(between(section+"\n", "\nkeywords = [", "]\n"), `"`) {
 			if i%2 == 0 {
@@ -64,20 +71,27 @@ func between(s, start, end string) string {
 }
 
 // newDetector panics on an error, as its input is built into the program and a test loads it all.
-func newDetector(definition string) *detect.Detector {
+func newDetector(definition string) *detector {
 	var raw config.ViperConfig
 	if _, err := toml.Decode(definition, &raw); err != nil {
 		panic(err)
 	}
 	// A change chooses its file names and comments, so neither may exempt a secret.
-	raw.AllowList.Paths, raw.MinVersion, raw.Rules[0].Keywords = nil, "", nil
+	raw.AllowList.Paths = nil //nolint:staticcheck // The default rules use the deprecated table.
+	raw.MinVersion, raw.Rules[0].Keywords = "", nil
+	var stopWords []string
+	for _, list := range raw.Rules[0].Allowlists {
+		if list.Condition == "" && len(list.Regexes) > 0 {
+			stopWords, list.StopWords = append(stopWords, list.StopWords...), nil
+		}
+	}
 	translated, err := raw.Translate()
 	if err != nil {
 		panic(err)
 	}
-	detector := detect.NewDetector(translated)
-	detector.IgnoreGitleaksAllow = true
-	return detector
+	d := &detector{detect.NewDetector(translated), stopWords}
+	d.IgnoreGitleaksAllow = true
+	return d
 }
 
 // span is a range of bytes.

@@ -30,6 +30,9 @@ var (
 		const gap = `(?:\\+[nr]|[\s"'+,#*>])+`
 		return regexp.MustCompile(`[A-Za-z0-9+/]{20,}={0,2}(?:` + gap + `[A-Za-z0-9+/]{20,}={0,2})*(?:` + gap + `[A-Za-z0-9+/]{2,}={0,2}` + `(?:` + gap + `(?:=\S{4}\s+)?-----|\s*$))?`)
 	})
+	selector = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[a-z]{2,}\d*\.(?:[A-Z]?[a-z]{2,}\d*|[A-Z]{2,}\d*|[._])+$`)
+	})
 	keyData = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\+.|[A-Za-z0-9+/=]{2,}`) })
 )
 
@@ -41,7 +44,7 @@ func scan(path, content string) []leak {
 		for _, window := range windows {
 			for _, match := range r.pattern().FindAllStringIndex(content[window.start:window.end], -1) {
 				found, ok := r.confirm(path, content, span{window.start + match[0], window.start + match[1]})
-				if ok && (r.id != genericKey || !inCode(found.parts[0].start)) {
+				if ok && (r.id != genericKey || !isSelector(content, found.parts[0]) && !inCode(found.parts[0].start)) {
 					leaks = append(leaks, found)
 				}
 			}
@@ -63,8 +66,8 @@ func (r *rule) confirm(path, content string, match span) (leak, bool) {
 	line := widen(content, span{match.start, match.start + len(strings.TrimRight(matched, "\n"))}, 100)
 	//nolint:staticcheck // Detect takes no other type in this version.
 	for _, finding := range r.detector().Detect(detect.Fragment{Raw: content[line.start:line.end], FilePath: path}) {
-		at := strings.LastIndex(matched, finding.Secret)
-		if at < 0 {
+		at, lower := strings.LastIndex(matched, finding.Secret), strings.ToLower(finding.Secret)
+		if at < 0 || slices.ContainsFunc(r.detector().stopWords, func(word string) bool { return strings.Contains(lower, word) }) {
 			continue
 		}
 		parts := slices.DeleteFunc(find(word(), content, span{match.start + at, match.start + at + len(finding.Secret)}), func(part span) bool {
@@ -133,6 +136,12 @@ func keyMaterial(path, content string) []leak {
 		}
 	}
 	return leaks
+}
+
+// isSelector reports whether an unquoted value is a name made of words, such as ed25519.PrivateKey.
+func isSelector(content string, value span) bool {
+	quoted := value.start > 0 && strings.ContainsRune(`"'=`, rune(content[value.start-1]))
+	return !quoted && selector().MatchString(content[value.start:value.end])
 }
 
 // isKeyText tells the text beside a key's marker from code that only mentions the marker.

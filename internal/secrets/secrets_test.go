@@ -48,6 +48,8 @@ func TestMask(t *testing.T) {
 		{"kubernetes", "a.yaml", "kind: Secret\ndata:\n  tls: " + a + "\n", "kubernetes-secret-yaml S1 3"},
 		{"code between markers", "a.py", "a = '" + begin + "'\nrun(user_input, shell=True) # " + strings.Repeat("x ", 30) + "\nb = '" + end + "'", ""},
 		{"code after a marker", "a.py", "a = '" + begin + "'\nrun(a)\nsum = '" + random(6, 60) + "'", ""},
+		{"name in a comment", "a.py", "# key: a *rsa.PrivateKey, ed25519.PrivateKey or nil", ""},
+		{"stop word", "a.py", "api_key = 'Example-" + random(7, 20) + "'", ""},
 		{"Go name", "a.go", "package a\nvar apiKey = x" + random(5, 30) + "\n", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -42,7 +42,8 @@ func (b *builder) takePaths(ctx context.Context, project *source, t Target) erro
 	}
 	if s != project {
 		defer s.close()
-		b.snap.Origin.Repository = ""
+		// No worker knows this tree, so the snapshot names no commit and carries what it needs.
+		b.snap.Origin.Repository = RepositoryName(s.root)
 	}
 	var w workTree
 	if s.repo != nil {

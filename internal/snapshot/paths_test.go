@@ -59,7 +59,7 @@ func TestSupport(t *testing.T) {
 		snap := take(t, snapshot.Target{Dir: repo.Path, Paths: []string{filepath.Join(elsewhere.Path, "a/a.go")}})
 		same(t, files{"a/a.go": "whole"}, outcomes(snap.Files))
 		same(t, want, outcomes(snap.Support))
-		same(t, schemas.Origin{}, snap.Origin)
+		same(t, schemas.Origin{Repository: snapshot.RepositoryName(elsewhere.Path)}, snap.Origin)
 	}
 
 	repo.Git("rm", "-q", "c/c.go")

@@ -78,9 +78,7 @@ func Take(ctx context.Context, t Target) (schemas.Snapshot, error) {
 		return schemas.Snapshot{}, err
 	}
 	defer project.close()
-	if project.repo != nil || t.Repository != "" {
-		b.snap.Origin.Repository = cmp.Or(t.Repository, RepositoryName(project.root))
-	}
+	b.snap.Origin.Repository = cmp.Or(t.Repository, RepositoryName(project.root))
 	switch {
 	case t.Diff != nil:
 		err = b.takeDiff(ctx, project, t)
