@@ -3,6 +3,8 @@ package app
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"fleet/internal/analyzer"
 	"fleet/internal/config"
@@ -34,6 +36,9 @@ func newToolkit(cfg *config.Config) (*toolkit, error) {
 	if err == nil {
 		err = faction.CheckEffort(cfg.Effort)
 	}
+	if err == nil {
+		err = checkFactionNames(cfg, t.catalog)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", cfg.File, err)
 	}
@@ -43,6 +48,16 @@ func newToolkit(cfg *config.Config) (*toolkit, error) {
 		}
 	}
 	return t, nil
+}
+
+// checkFactionNames catches a misspelling that would leave an analyzer silently unused.
+func checkFactionNames(cfg *config.Config, catalog *faction.Catalog) error {
+	for name, program := range cfg.Analyzers {
+		if program.Faction != "" && !slices.ContainsFunc(catalog.All(), func(f schemas.Faction) bool { return strings.EqualFold(f.ID, program.Faction) }) {
+			return fmt.Errorf("analyzers.%s.faction: there is no faction %q", name, program.Faction)
+		}
+	}
+	return nil
 }
 
 // CheckModels reports a faction's model that cannot be called, such as one without its key. With
