@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"fleet/internal/assess"
@@ -40,6 +41,7 @@ func mergeCommand() *cobra.Command {
 func mergedReport(reviews []intake.Review) schemas.Report {
 	report := schemas.Report{
 		Format: schemas.ReportFormat, ReviewID: "merge", Mode: "merge", Status: schemas.Complete, Reviewed: true,
+		Target:  "the findings of " + english.Plural(len(reviews), "reviewer", ""),
 		Notices: []string{"These findings come from other tools. Fleet read no code and verified none of them."},
 	}
 	var findings []schemas.Finding

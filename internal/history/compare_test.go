@@ -130,11 +130,12 @@ func TestWhatBecomesOfABlockerThatNobodyRepeats(t *testing.T) {
 			b.review(t, tree(hook), "new:S1:5", at(5, schemas.S1, ssrf))
 			b.unread = c.unread
 			b.review(t, c.snap, c.want)
-			if c.want == "" {
+			switch {
+			case c.want == "":
 				b.review(t, tree(hook), "open:S1:5")
-			} else if strings.HasPrefix(c.want, "open") {
+			case strings.HasPrefix(c.want, "open"):
 				b.review(t, c.snap, c.want)
-			} else {
+			default:
 				b.review(t, c.snap, "")
 			}
 		})

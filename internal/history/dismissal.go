@@ -41,7 +41,8 @@ func (m *Memory) Dismiss(issue schemas.Issue, reason, by string, at time.Time) (
 	if len(others) >= MaxDismissals {
 		return Dismissal{}, fmt.Errorf("this repository is at the limit of %d private dismissals: undo some, or move them to %s", MaxDismissals, schemas.DismissalsFile)
 	}
-	m.Format, m.Dismissals = Format, append(others, d)
+	others = append(others, d)
+	m.Format, m.Dismissals = Format, others
 	return d, nil
 }
 

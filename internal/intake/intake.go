@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"fleet/internal/contract"
 	"fleet/internal/reply"
 	"fleet/internal/sarif"
@@ -114,7 +116,7 @@ func readFile(path string) ([]byte, error) {
 
 // Read tells the format from the content. Errors name the file.
 func Read(reviewer, file string, content []byte) (Review, error) {
-	review, err := parse(reviewer, file, text.Decode(content))
+	review, err := parse(reviewer, file, norm.NFC.String(text.Decode(content)))
 	if err != nil {
 		return Review{}, fmt.Errorf("%s: %w", file, err)
 	}
@@ -125,36 +127,48 @@ func Read(reviewer, file string, content []byte) (Review, error) {
 	return review, nil
 }
 
-// present notes that a key is there, without keeping its value.
-type present bool
+// opening is the first character of a JSON value, or 0 for a key that is not there.
+type opening byte
 
-func (p *present) UnmarshalJSON([]byte) error {
-	*p = true
+func (o *opening) UnmarshalJSON(value []byte) error {
+	*o = opening(value[0])
 	return nil
 }
 
+// shape holds the keys that tell the formats apart.
+type shape struct{ Findings, Runs, Diagnostics, Source, Message, Location opening }
+
+func (s shape) rdjson() bool {
+	return s.Findings == 0 && (s.Diagnostics != 0 || s.Source == '{' || s.Location == '{')
+}
+
 func parse(reviewer, file, content string) (review Review, err error) {
-	if strings.TrimSpace(content) == "" {
+	if content = strings.TrimSpace(content); content == "" {
 		// Only rdjsonl has no other way to say that there is nothing to report.
 		if strings.EqualFold(filepath.Ext(file), ".rdjsonl") {
 			return Review{}, nil
 		}
 		return Review{}, errors.New("the file is empty")
 	}
-	var keys struct{ Findings, Runs, Diagnostics, Source, Message, Location present }
-	// What is not strict JSON may still be a model's reply, whose reader says best what is wrong.
-	syntax := json.NewDecoder(strings.NewReader(content)).Decode(&keys)
+	items, isList := strings.CutPrefix(content, "[")
+	var first shape
+	syntax := json.NewDecoder(strings.NewReader(items)).Decode(&first)
 	switch {
-	case bool(keys.Runs):
+	case first.Runs != 0:
 		review.Findings, err = sarif.Read([]byte(content))
-	case bool(!keys.Findings && (keys.Diagnostics || keys.Source || keys.Message && keys.Location)):
+	case first.rdjson() && isList:
+		review.Findings, err = readDiagnostics(reviewer, `{"diagnostics":`+content+"}")
+	case first.rdjson():
 		review.Findings, err = readDiagnostics(reviewer, content)
-	case syntax == nil && !bool(keys.Findings):
-		err = errors.New(`unknown format: expected "findings" (faction JSON), "runs" (SARIF) or "diagnostics" (rdjson)`)
-	default:
+	case first.Findings != 0, isList && (first.Message != 0 || items == "]"), (isList || syntax != nil) && strings.Contains(strings.ToLower(content), "finding"):
+		// A model's reply may be a bare list, fenced, or not quite JSON.
 		var answer schemas.Reply
 		answer, err = reply.Parse(content)
 		review = Review{Summary: answer.Summary, Score: answer.Score, Findings: contract.Findings(schemas.Faction{ID: reviewer}, answer)}
+	case syntax != nil:
+		err = fmt.Errorf("not valid JSON: %w", syntax)
+	default:
+		err = errors.New(`unknown format: expected "findings" (faction JSON), "runs" (SARIF) or "diagnostics" (rdjson)`)
 	}
 	return review, err
 }

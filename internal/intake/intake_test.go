@@ -23,7 +23,10 @@ const (
 
 func TestEveryFormatGivesTheSameFinding(t *testing.T) {
 	t.Parallel()
-	for name, content := range map[string]string{"faction": factionJSON, "sarif": sarifLog, "rdjsonl": rdLine + "\n\n", "rdjson": rdJSON} {
+	for name, content := range map[string]string{
+		"faction": factionJSON, "sarif": sarifLog, "rdjsonl": rdLine + "\n\n", "rdjson": rdJSON,
+		"fenced": "```json\n" + factionJSON + "\n```", "list": "[" + strings.Replace(rdLine, "42", `"42"`, 1) + "]",
+	} {
 		for _, saved := range []string{content, "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")} {
 			review, err := Read("bot", "bot.json", []byte(saved))
 			if err != nil || len(review.Findings) != 1 {
@@ -65,7 +68,7 @@ func TestIDsAreDistinctWithinAFile(t *testing.T) {
 func TestCleanReportsAreNoError(t *testing.T) {
 	t.Parallel()
 	for file, content := range map[string]string{
-		"a.json": `{"findings":[]}`, "b.sarif": `{"runs":[]}`, "c.json": `{"diagnostics":[]}`, "d.json": `{"source":{"name":"vet"}}`, "e.rdjsonl": "",
+		"a.json": `{"findings":[]}`, "b.sarif": `{"runs":[{"results":[]}]}`, "c.json": `{"diagnostics":[]}`, "d.json": `{"source":{"name":"vet"}}`, "e.rdjsonl": "",
 	} {
 		if review, err := Read("bot", file, []byte(content)); err != nil || len(review.Findings) > 0 {
 			t.Errorf("%s: %+v, %v", file, review, err)
@@ -78,13 +81,14 @@ func TestBadInputNamesFileAndCause(t *testing.T) {
 	for content, cause := range map[string]string{
 		"":                                      "empty",
 		`{"results":[{"check_id":"x"}]}`:        "unknown format",
-		`{"source":"app","results":[]}`:         "record 1",
+		`{"source":"app","results":[]}`:         "unknown format",
 		`{"diagnostics":[{"severity":"INFO"}]}`: `no "message"`,
 		rdLine + "\n" + rdLine[:30]:             "record 2",
 		rdLine + "\n}":                          "record 2",
 		factionJSON[:60]:                        "cut off",
-		sarifLog[:90]:                           "",
-		"Looks good to me":                      "no JSON",
+		sarifLog[:90]:                           "not valid JSON",
+		`[{"filePath":"a.js","messages":[]}]`:   "unknown format",
+		"Looks good to me":                      "not valid JSON",
 	} {
 		_, err := Read("bot", "out/bot.json", []byte(content))
 		if err == nil || !strings.HasPrefix(err.Error(), "out/bot.json: ") || !strings.Contains(err.Error(), cause) {

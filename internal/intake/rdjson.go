@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"path"
 	"strings"
 
@@ -20,7 +21,7 @@ type diagnostic struct {
 	Code     struct{ Value any }
 	Location struct {
 		Path  string
-		Range struct{ Start struct{ Line int } }
+		Range struct{ Start struct{ Line json.Number } }
 	}
 	Suggestions []struct{ Text string }
 	Diagnostics []diagnostic
@@ -49,10 +50,12 @@ func readDiagnostics(reviewer, content string) (findings []schemas.Finding, err 
 }
 
 func (d diagnostic) finding(result diagnostic, reviewer string) schemas.Finding {
+	// The format is protobuf JSON, which also writes 17 as "17" or 17.0. No line reads as 0.
+	line, _ := d.Location.Range.Start.Line.Float64()
 	f := schemas.Finding{
 		Text:     strings.TrimSpace(d.Message),
 		Severity: cmp.Or(severity(d.Severity), severity(result.Severity), schemas.S2),
-		Line:     max(d.Location.Range.Start.Line, 0),
+		Line:     int(min(max(line, 0), math.MaxInt32)),
 		Tool:     strings.ToLower(cmp.Or(d.Source.Name, result.Source.Name, reviewer)),
 	}
 	f.Confidence = contract.SeverityConfidence(f.Severity)
