@@ -46,6 +46,8 @@ type Bus struct {
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	recent  *expirable.LRU[string, []byte]
+	// subscribers holds the *subscriber of each inbox that this process serves.
+	subscribers sync.Map
 
 	mu sync.Mutex
 	// link ends when the connection drops, since no answer to an earlier request will come.

@@ -80,6 +80,7 @@ func (b *Bus) Serve(ctx context.Context, lane schemas.Lane, services ...Service)
 		for _, route := range service.Routes {
 			s := newSubscriber(pulling, handling, b, lane, route)
 			subscribers = append(subscribers, s)
+			b.subscribers.Store(route.Inbox, s)
 			router.AddConsumerHandler(s.config.Durable, s.config.FilterSubject, s, b.handler(route))
 		}
 		for _, respond := range service.Responders {

@@ -1,0 +1,70 @@
+package bus
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"fleet/schemas"
+)
+
+// Queues measures the shared lane, its public requests and the dead letters.
+func (b *Bus) Queues(ctx context.Context) (queues schemas.Queues, err error) {
+	depths, err := b.Backlog(ctx, schemas.SharedLane)
+	if err != nil {
+		return queues, err
+	}
+	served, err := b.served(ctx)
+	if err != nil {
+		return queues, err
+	}
+	intake, err := b.info(ctx, Intake)
+	if err != nil {
+		return queues, err
+	}
+	dead, err := b.info(ctx, Dead)
+	if err != nil {
+		return queues, err
+	}
+	depths[RawRequests], queues.DeadLetters = int(intake.State.Msgs), int(dead.State.Msgs)
+	inboxes := slices.AppendSeq(served, maps.Keys(depths))
+	slices.Sort(inboxes)
+	for _, inbox := range slices.Compact(inboxes) {
+		queues.Inboxes = append(queues.Inboxes, schemas.Queue{Inbox: inbox, Depth: depths[inbox]})
+	}
+	return queues, nil
+}
+
+// served lists the shared inboxes that have a consumer.
+func (b *Bus) served(ctx context.Context) ([]schemas.Inbox, error) {
+	stream, err := b.stream(ctx, Work)
+	if err != nil {
+		return nil, err
+	}
+	return retry(ctx, b, attemptLimit, func(ctx context.Context) (inboxes []schemas.Inbox, err error) {
+		consumers := stream.ListConsumers(ctx)
+		for consumer := range consumers.Info() {
+			if inbox, shared := sharedInbox(consumer.Config); shared {
+				inboxes = append(inboxes, inbox)
+			}
+		}
+		return inboxes, consumers.Err()
+	})
+}
+
+func sharedInbox(config jetstream.ConsumerConfig) (schemas.Inbox, bool) {
+	inbox, shared := strings.CutPrefix(config.FilterSubject, schemas.SharedLane.Subject(""))
+	return schemas.Inbox(inbox), shared
+}
+
+// Activity returns how many of an inbox's messages this process may handle at a time, and how many
+// it is handling.
+func (b *Bus) Activity(inbox schemas.Inbox) (slots, busy int) {
+	if s, serving := b.subscribers.Load(inbox); serving {
+		return cap(s.(*subscriber).slots), len(s.(*subscriber).slots)
+	}
+	return 0, 0
+}

@@ -1,0 +1,44 @@
+package schemas
+
+import "time"
+
+// A roll call is a signal that every running server answers with one of its own.
+const (
+	RollCallSubject = SignalPrefix + "roll-call"
+	PresentSubject  = SignalPrefix + "present"
+
+	TypeRollCall = "fleet.roll-call.v1" // nothing
+	TypePresent  = "fleet.present.v1"   // Process
+)
+
+// Process is one running `fleet serve`.
+type Process struct {
+	// ID tells it from every other, on any host.
+	ID       string    `json:"id"`
+	Host     string    `json:"host"`
+	PID      int       `json:"pid"`
+	Started  time.Time `json:"started"`
+	Services []string  `json:"services"`
+	// Factions is empty for a worker that serves them all. It and the rest describe a faction worker.
+	Factions []string `json:"factions,omitempty"`
+	Models   []string `json:"models,omitempty"`
+	// Slots is the most model jobs at a time, and Busy how many it has now.
+	Slots int `json:"slots"`
+	Busy  int `json:"busy"`
+}
+
+// Queues is the work that the servers have yet to finish.
+type Queues struct {
+	// Inboxes is sorted by name. An empty inbox is listed if a server has ever served it.
+	Inboxes     []Queue `json:"inboxes"`
+	DeadLetters int     `json:"dead_letters"`
+	// Full is why new work is refused, if it is.
+	Full string `json:"full,omitempty"`
+}
+
+// Queue is one inbox of the shared lane.
+type Queue struct {
+	Inbox Inbox `json:"inbox"`
+	// Depth counts the messages that wait or are being handled.
+	Depth int `json:"depth"`
+}
