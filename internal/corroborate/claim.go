@@ -19,6 +19,7 @@ const (
 	// decay lowers later words: a finding names its problem, then drifts to consequences and advice.
 	decay      = 0.02
 	kindWeight = 1.5
+	hintWeight = 0.8
 	// supportWeight is for the words of the quote, the evidence and the fix.
 	supportWeight = 0.3
 )
@@ -27,9 +28,9 @@ const (
 type claim struct {
 	*schemas.Finding
 	terms vector
-	// words is the length of the text.
-	words int
-	kinds kindSet
+	// words is the length of the text, and topics the number of its topic terms.
+	words, topics int
+	kinds         kindSet
 	// named lists the kinds in the order that the text names them.
 	named []int
 	// names holds the words of the text that look like code, and the words of the quote, by term.
@@ -72,10 +73,16 @@ type reader struct {
 type word struct {
 	stems []string
 	// parts are the terms of the stems that are not ignored.
-	parts []int32
+	parts []part
 	// whole is the term of the word as one identifier, in any naming style.
 	whole    int32
 	compound bool
+}
+
+type part struct {
+	term int32
+	// particular is set for a stem that is not general software vocabulary.
+	particular bool
 }
 
 func readClaims(findings []*schemas.Finding) []*claim {
@@ -88,13 +95,11 @@ func readClaims(findings []*schemas.Finding) []*claim {
 	for i := range findings {
 		claims[i] = r.read(findings[i])
 	}
-	not := r.term(negation)
-	weigh(claims, len(r.terms), not)
+	// Most findings say that something is not checked, whatever they are about.
+	stock := []int32{r.term("~not"), r.term("~check")}
+	weigh(claims, len(r.terms), stock)
 	return claims
 }
-
-// negation is the term for "no", "missing" and the like, which most findings have.
-const negation = "~not"
 
 func (r *reader) term(s string) int32 {
 	id, ok := r.terms[s]
@@ -115,10 +120,11 @@ func (r *reader) word(s string) *word {
 		if r.ignored[stem] {
 			continue
 		}
+		particular := !r.general[stem]
 		if synonym, ok := r.synonyms[stem]; ok {
 			stem = "~" + synonym
 		}
-		w.parts = append(w.parts, r.term(stem))
+		w.parts = append(w.parts, part{r.term(stem), particular})
 	}
 	r.words[s] = w
 	return w
@@ -131,7 +137,7 @@ func (r *reader) read(f *schemas.Finding) *claim {
 	}
 	for t := range tokens(f.Quote, supportWords) {
 		w := r.word(t.text)
-		r.bag.add(w, supportWeight, true)
+		r.bag.add(w, supportWeight, true, false)
 		c.use(w, t, quoted|when(t.declared(), declared)|when(t.called(), called))
 	}
 	if f.Tool == schemas.SecretScanner {
@@ -152,7 +158,7 @@ func (r *reader) prose(c *claim, s string, limit int, weight float32) (count int
 		w, here := r.word(t.text), weight/(1+decay*float32(count))
 		count++
 		isCode := w.compound || t.backticked || t.called() || t.member() || t.qualifier()
-		r.bag.add(w, here, isCode)
+		r.bag.add(w, here, isCode, c != nil)
 		if c != nil && len(w.parts) > 0 && (isCode || c.find(w.whole) >= 0) {
 			c.use(w, t, mentioned)
 		}
@@ -162,6 +168,13 @@ func (r *reader) prose(c *claim, s string, limit int, weight float32) (count int
 				if p.endsWith(read) {
 					r.name(c, p.kind, kindWeight*here)
 				}
+			}
+		}
+	}
+	if c != nil && c.kinds&r.defects == 0 {
+		for _, h := range r.hints {
+			if h.fits(read) {
+				r.name(c, h.kind, hintWeight)
 			}
 		}
 	}

@@ -21,6 +21,8 @@ const (
 	linkBonus = 0.1
 	// sameTemplate is the likeness of wording at which two findings make one claim about two places.
 	sameTemplate = 0.6
+	// sameTopic is the share of topic words that ties two places together when no identifier does.
+	sameTopic = 0.3
 )
 
 // Distances in lines.
@@ -82,6 +84,9 @@ func atOneSpot(a, b *claim) float32 {
 	o := compareTerms(a, b)
 	like := o.wording - o.subject + spotBonus
 	shared, conflict := compareKinds(a, b)
+	if defects := software().defects; conflict && a.kinds&defects != 0 && b.kinds&defects != 0 {
+		like = (o.wording-o.subject)/2 + spotBonus
+	}
 	if conflict {
 		return like - conflictPenalty
 	}
@@ -102,18 +107,19 @@ func compareKinds(a, b *claim) (shared float32, conflict bool) {
 func withinFile(a, b *claim) float32 {
 	t := compareNames(a, b)
 	oneVoice := a.Faction == b.Faction
-	near := !oneVoice && distance(a, b) <= nearby && !t.otherSubjects
-	if !t.declares && (t.samePattern || !t.shares && !near) {
+	if !t.declares && (t.samePattern || !t.shares && (oneVoice || t.otherSubjects)) {
 		return apart
 	}
 	o := compareTerms(a, b)
 	shared, conflict := compareKinds(a, b)
+	oneTopic := o.topic >= sameTopic
 	switch {
-	case !t.declares && o.wording >= sameTemplate && (oneVoice || !t.sharesCompound && distance(a, b) > nearby):
+	case !t.declares && !t.shares && !oneTopic && distance(a, b) > nearby,
+		!t.declares && o.wording >= sameTemplate && (oneVoice || !t.sharesCompound && !oneTopic && distance(a, b) > slip):
 		return apart
 	case conflict:
 		return min(o.whole, o.wording)
-	case t.declares || t.sharesCompound || shared > 0 && distance(a, b) <= slip:
+	case t.declares || t.sharesCompound || shared > 0 && (oneTopic || distance(a, b) <= slip):
 		return (o.whole+o.wording)/2 + linkBonus + kindBonus*shared
 	}
 	return o.whole - o.subject/2
@@ -123,13 +129,15 @@ func withinFile(a, b *claim) float32 {
 func acrossFiles(a, b *claim) float32 {
 	t := compareNames(a, b)
 	tied := t.declares || a.fileName != b.fileName && (a.cites(b) || b.cites(a))
-	if !tied && (!t.sharesOwn || t.samePattern) {
+	if !tied && (!t.shares || t.samePattern) {
 		return apart
 	}
 	o := compareTerms(a, b)
 	_, conflict := compareKinds(a, b)
+	oneTopic := o.topic >= sameTopic
 	switch {
-	case !tied && o.wording >= sameTemplate:
+	case !tied && !oneTopic && (!t.sharesOwn || o.wording >= sameTemplate),
+		!tied && o.wording >= sameTemplate && (!t.sharesOwn || a.Text == b.Text || a.Faction == b.Faction):
 		return apart
 	case conflict:
 		return min(o.whole, o.wording)

@@ -11,7 +11,7 @@ const (
 	// rarity is the power that damps inverse document frequency. Within one review the common terms
 	// are those of the issues that many reviewers raise, so they must keep most of their weight.
 	rarity = 0.5
-	// codeInWording is what is left of code when only the wording is compared.
+	// codeInWording is what is left of code and stock words when only the wording is compared.
 	codeInWording = 0.25
 )
 
@@ -22,7 +22,10 @@ type entry struct {
 	term int32
 	// weight is for comparing whole findings, wording for comparing what they say about their code.
 	weight, wording float32
-	code            bool
+	// code is set for a term that is spelt as code or quoted.
+	code bool
+	// topic is set for a word of the text that says what the finding is about, not what is wrong.
+	topic bool
 }
 
 // bag collects the terms of one finding.
@@ -44,16 +47,16 @@ func (b *bag) entry(term int32) *entry {
 }
 
 // add counts a word once as a whole, and once more spread over its parts.
-func (b *bag) add(w *word, weight float32, code bool) {
-	count := func(term int32, weight float32) {
+func (b *bag) add(w *word, weight float32, code, inText bool) {
+	count := func(term int32, weight float32, topic bool) {
 		e := b.entry(term)
-		e.weight, e.code = e.weight+weight, e.code || code
+		e.weight, e.code, e.topic = e.weight+weight, e.code || code, e.topic || topic
 	}
 	if w.compound {
-		count(w.whole, weight)
+		count(w.whole, weight, false)
 	}
 	for _, part := range w.parts {
-		count(part, weight/float32(len(w.stems)))
+		count(part.term, weight/float32(len(w.stems)), inText && !code && part.particular)
 	}
 }
 
@@ -69,7 +72,7 @@ func (b *bag) empty() vector {
 }
 
 // weigh turns counts into TF-IDF vectors of length one. Frequencies come from these claims alone.
-func weigh(claims []*claim, terms int, negation int32) {
+func weigh(claims []*claim, terms int, stock []int32) {
 	frequency := make([]float64, terms)
 	for _, c := range claims {
 		for _, e := range c.terms {
@@ -89,8 +92,11 @@ func weigh(claims []*claim, terms int, negation int32) {
 				weight = math.Pow(weight, repetition)
 			}
 			e.weight = float32(weight * rare[e.term])
-			if e.wording = e.weight; e.code || e.term == negation {
+			if e.wording = e.weight; e.code || slices.Contains(stock, e.term) {
 				e.wording *= codeInWording
+			}
+			if e.topic {
+				c.topics++
 			}
 			whole += float64(e.weight * e.weight)
 			wording += float64(e.wording * e.wording)
@@ -108,6 +114,8 @@ type overlap struct {
 	whole, wording float32
 	// subject is the part of wording that comes from the strongest shared word.
 	subject float32
+	// topic is the share of their topic words that they have in common.
+	topic float32
 }
 
 func compareTerms(a, b *claim) (o overlap) {
@@ -124,6 +132,9 @@ func compareTerms(a, b *claim) (o overlap) {
 		default:
 			o.whole += p.weight * q.weight
 			o.wording += p.wording * q.wording
+			if p.topic && q.topic {
+				o.topic += 2 / float32(a.topics+b.topics)
+			}
 			if p.term >= firstWord {
 				o.subject = max(o.subject, p.wording*q.wording)
 			}

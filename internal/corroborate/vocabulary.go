@@ -20,6 +20,9 @@ type vocabulary struct {
 	synonyms map[string]string
 	// phrases are listed under their last stem.
 	phrases map[string][]phrase
+	hints   []hint
+	// general holds every stem in the vocabulary. Any other is particular to the code under review.
+	general map[string]bool
 	// kinds names the kinds of problem. A kindSet has a bit for each.
 	kinds            []string
 	defects, effects kindSet
@@ -32,8 +35,14 @@ type phrase struct {
 	kind  int
 }
 
+// hint suggests a kind when a text has a stem from each of its lists.
+type hint struct {
+	lists [][]string
+	kind  int
+}
+
 var software = sync.OnceValue(func() *vocabulary {
-	v := &vocabulary{ignored: map[string]bool{}, synonyms: map[string]string{}, phrases: map[string][]phrase{}}
+	v := &vocabulary{ignored: map[string]bool{}, synonyms: map[string]string{}, phrases: map[string][]phrase{}, general: map[string]bool{}}
 	for line := range strings.Lines(vocabularyText) {
 		if head, list, ok := strings.Cut(strings.TrimSpace(line), ": "); ok && head[0] != '#' {
 			v.add(head, strings.Split(list, ", "))
@@ -44,6 +53,14 @@ var software = sync.OnceValue(func() *vocabulary {
 
 func (v *vocabulary) add(head string, entries []string) {
 	class, name, isKind := strings.Cut(head, " ")
+	if class == "hint" {
+		h := hint{kind: slices.Index(v.kinds, name)}
+		for list := range strings.SplitSeq(entries[0], " + ") {
+			h.lists = append(h.lists, v.learn(list))
+		}
+		v.hints = append(v.hints, h)
+		return
+	}
 	kind := len(v.kinds)
 	if isKind {
 		v.kinds = append(v.kinds, name)
@@ -55,10 +72,7 @@ func (v *vocabulary) add(head string, entries []string) {
 		v.effects |= 1 << kind
 	}
 	for _, entry := range entries {
-		var stems []string
-		for word := range strings.FieldsSeq(entry) {
-			stems = append(stems, stemsOf(word)...)
-		}
+		stems := v.learn(entry)
 		last := stems[len(stems)-1]
 		switch class {
 		case "ignore":
@@ -69,6 +83,25 @@ func (v *vocabulary) add(head string, entries []string) {
 			v.phrases[last] = append(v.phrases[last], phrase{stems, kind})
 		}
 	}
+}
+
+func (v *vocabulary) learn(words string) (stems []string) {
+	for word := range strings.FieldsSeq(words) {
+		stems = append(stems, stemsOf(word)...)
+	}
+	for _, stem := range stems {
+		v.general[stem] = true
+	}
+	return stems
+}
+
+func (h hint) fits(read []string) bool {
+	for _, list := range h.lists {
+		if !slices.ContainsFunc(list, func(stem string) bool { return slices.Contains(read, stem) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // endsWith reports whether the stems read so far end in the phrase.
