@@ -35,6 +35,7 @@ func TestShortFindingsOnOneLine(t *testing.T) {
 		{false, "log.Printf(\"%d\", password)", "The password is written to the log", "Printf format %d has arg of wrong type string"},
 		{false, "open(path).read()", "Path traversal: path is user controlled", "The file handle is never closed"},
 		{false, "h := md5.Sum(pw)", "MD5 is a weak hash", "The function has no doc comment"},
+		{false, "jwt.decode(t, verify=False)", "JWT signature is not verified", "JWT expiry is not checked"},
 	} {
 		checkPair(t, c.same, finding("a1", "a.go", 10, c.quote, c.a), finding("b1", "a.go", 10, c.quote, c.b))
 	}

@@ -12,7 +12,7 @@ const (
 	// are those of the issues that many reviewers raise, so they must keep most of their weight.
 	rarity = 0.5
 	// codeInWording is what is left of code and stock words when only the wording is compared.
-	codeInWording = 0.25
+	codeInWording = 0.18
 )
 
 // vector is a finding's terms, in order of term.
