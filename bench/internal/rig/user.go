@@ -71,3 +71,18 @@ func (u *User) Commit(ctx context.Context) error {
 	}
 	return nil
 }
+
+// CommitFiles makes one commit of each set of files, given as content by path.
+func (u *User) CommitFiles(ctx context.Context, commits ...map[string]string) error {
+	for _, files := range commits {
+		for path, content := range files {
+			if err := u.Write(path, content); err != nil {
+				return err
+			}
+		}
+		if err := u.Commit(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
