@@ -1,14 +1,30 @@
 package schemas
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // EscalatorInbox takes all that the escalator must judge.
 const EscalatorInbox Inbox = "escalator"
 
 // The event types of a decision, each named with the data that it carries.
 const (
-	TypeEscalated       = "fleet.escalation.raised.v1" // Escalation
-	TypeDecisionSettled = "fleet.decision.settled.v1"  // Decision
+	TypeEscalated         = "fleet.escalation.raised.v1"  // Escalation
+	TypeDecisionSettled   = "fleet.decision.settled.v1"   // Decision
+	TypeActionApproved    = "fleet.action.approved.v1"    // the decision's id
+	TypeDecisionWithdrawn = "fleet.decision.withdrawn.v1" // the decision's id
+)
+
+// ActionsInbox takes the approved actions, so that a slow one delays no alert.
+const ActionsInbox Inbox = "actions"
+
+// The commands by which a process with no clock catches up on decisions.
+const (
+	// WakeDecisions does all that is due: reminders, approved actions that never began, and expiry.
+	WakeDecisions Command[struct{}, struct{}] = "decision.wake"
+	// ExpireActions only gives up on the actions whose process has vanished.
+	ExpireActions Command[struct{}, struct{}] = "decision.expire"
 )
 
 // AnswerDecision is the one command that only an operator may send.
@@ -26,6 +42,11 @@ const (
 	Urgent
 	Emergency
 )
+
+// Name is the level in a word or two.
+func (l Level) Name() string {
+	return [...]string{"nominal", "informational", "advisory", "decision required", "urgent", "emergency"}[min(max(l, Nominal), Emergency)]
+}
 
 // Escalation puts a situation to a person.
 type Escalation struct {
@@ -54,6 +75,27 @@ type Candidate struct {
 	Risk          string   `json:"risk,omitempty"`
 	Reversibility string   `json:"reversibility,omitempty"`
 	Cost          string   `json:"cost,omitempty"`
+	// Action is run by the escalator if this candidate is approved.
+	Action *Action `json:"action,omitempty"`
+	// Pauses means that choosing this candidate pauses the order that raised it.
+	Pauses bool `json:"pauses,omitempty"`
+}
+
+// Action is one of the operator's tools, staged exactly as it will run.
+type Action struct {
+	Tool string `json:"tool"`
+	// Command is for people to read. What runs comes from the operator's config, and must match Digest.
+	Command []string `json:"command"`
+	// Input is the tool's standard input.
+	Input  json.RawMessage `json:"input,omitempty"`
+	Digest string          `json:"digest"`
+}
+
+// AuditEntry is one thing that happened to a decision.
+type AuditEntry struct {
+	Time time.Time `json:"time"`
+	Who  string    `json:"who"`
+	What string    `json:"what"`
 }
 
 // DecisionStatus is how far a decision has come.
@@ -64,6 +106,16 @@ const (
 	DecisionPending  DecisionStatus = "pending"
 	DecisionApproved DecisionStatus = "approved"
 	DecisionRejected DecisionStatus = "rejected"
+	// DecisionWithdrawn: the order that raised it was changed or removed.
+	DecisionWithdrawn DecisionStatus = "withdrawn"
+	// An approved action goes on to DecisionRunning, and then to one of the four after it.
+	DecisionRunning  DecisionStatus = "running"
+	DecisionExecuted DecisionStatus = "executed"
+	DecisionFailed   DecisionStatus = "failed"
+	// DecisionRefused: the command is no longer the one that was staged.
+	DecisionRefused DecisionStatus = "refused"
+	// DecisionUnknown: the action began, and nobody saw it end. It is never tried again.
+	DecisionUnknown DecisionStatus = "unknown"
 )
 
 // Decision is an escalation, and what became of it.
@@ -76,6 +128,23 @@ type Decision struct {
 	Note      string    `json:"note,omitempty"`
 	DecidedBy string    `json:"decided_by,omitempty"`
 	Decided   time.Time `json:"decided,omitzero"`
+	// Output is what the action printed, and Error why it did not succeed.
+	Output json.RawMessage `json:"output,omitempty"`
+	Error  string          `json:"error,omitempty"`
+	Audit  []AuditEntry    `json:"audit,omitempty"`
+}
+
+// Chosen returns the approved candidate, which is empty if there is none.
+func (d Decision) Chosen() Candidate {
+	if d.Option < 1 || d.Option > len(d.Candidates) {
+		return Candidate{}
+	}
+	return d.Candidates[d.Option-1]
+}
+
+// Settled reports whether the decision is answered, and any action that it approved has ended.
+func (d Decision) Settled() bool {
+	return d.Status != DecisionPending && d.Status != DecisionRunning && (d.Status != DecisionApproved || d.Chosen().Action == nil)
 }
 
 // Answer is a person's word on a decision. An approval with no option takes the recommended one.

@@ -1,0 +1,28 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"fleet/internal/bus"
+	"fleet/schemas"
+	"fleet/services/escalator"
+)
+
+var (
+	// DecisionParts are what a one-shot runs to raise a decision and tell people. It ends with SettleDecisions.
+	DecisionParts = []Part{
+		{Escalator, func(a *App) (bus.Service, error) { return escalator.Decisions(a.Bus, a.Lane, a.Clock, a.Config), nil }},
+	}
+	// AnswerParts are what a one-shot runs to answer one: DecisionParts, the review pipeline, and each
+	// part whose inbox an escalation may name in Notify.
+	AnswerParts = slices.Concat(DecisionParts, ReviewParts)
+)
+
+func init() { serverParts = append(serverParts, DecisionParts...) }
+
+// SettleDecisions waits until this process's decisions are stored, their actions have ended, each
+// notice has had its first try, and the further inboxes are empty too.
+func (a *App) SettleDecisions(ctx context.Context, further ...schemas.Inbox) error {
+	return a.Settle(ctx, slices.Concat(further, []schemas.Inbox{schemas.EscalatorInbox, schemas.ActionsInbox})...)
+}

@@ -1,0 +1,107 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"fleet/internal/bus"
+	"fleet/internal/records"
+	"fleet/schemas"
+)
+
+const maxSpendDays = 3660
+
+// Orders returns every standing order, by id, without their histories.
+func (c *Client) Orders(ctx context.Context) ([]schemas.OrderState, error) {
+	return records.OrderStates(ctx, c.bus)
+}
+
+// Order returns one with its history. For an unknown id the error wraps bus.ErrNotFound.
+func (c *Client) Order(ctx context.Context, id string) (schemas.OrderState, error) {
+	if !schemas.ValidID(id) {
+		return schemas.OrderState{}, fmt.Errorf("order %q: %w", id, bus.ErrNotFound)
+	}
+	record, err := records.Orders(c.bus).Get(ctx, id)
+	if err != nil {
+		return schemas.OrderState{}, fmt.Errorf("order %q: %w", id, err)
+	}
+	state := record.State()
+	state.History, err = records.OrderRuns(c.bus).All(ctx, id+".*")
+	// An earlier order may have had the same id.
+	state.History = slices.DeleteFunc(state.History, func(run schemas.OrderRun) bool { return run.Started.Before(record.Added) })
+	slices.Reverse(state.History)
+	return state, err
+}
+
+// Spend returns the tokens of each of so many days up to today, oldest first, with the empty ones.
+func (c *Client) Spend(ctx context.Context, days int) ([]schemas.DaySpend, error) {
+	return records.Spend(ctx, c.bus, time.Now(), min(days, maxSpendDays))
+}
+
+// ClockRunning reports whether a server is there to start runs when they are due.
+func (c *Client) ClockRunning(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	// Any answer will do, and Ask would wait for a server to appear.
+	_, err := c.bus.Conn().RequestWithContext(ctx, schemas.PingOrders.Subject(schemas.SharedLane), nil)
+	return err == nil
+}
+
+// AddOrder checks an order and stores it. It replaces one with the same id, and keeps that one's history.
+func (c *Client) AddOrder(ctx context.Context, order schemas.Order) (schemas.OrderState, error) {
+	return bus.Ask(ctx, c.bus, c.lane, schemas.AddOrder, order)
+}
+
+// PauseOrder stops an order's schedule. A run in progress goes on to its end.
+func (c *Client) PauseOrder(ctx context.Context, id string) (schemas.OrderState, error) {
+	return bus.Ask(ctx, c.bus, c.lane, schemas.PauseOrder, id)
+}
+
+// ResumeOrder starts the schedule of an order that is paused, has failed or is completed.
+func (c *Client) ResumeOrder(ctx context.Context, id string) (schemas.OrderState, error) {
+	return bus.Ask(ctx, c.bus, c.lane, schemas.ResumeOrder, id)
+}
+
+// RemoveOrder deletes an order, calls off its run and withdraws its pending decisions.
+func (c *Client) RemoveOrder(ctx context.Context, id string) error {
+	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.RemoveOrder, id)
+	return err
+}
+
+// RunOrder starts a run now. An order that is held for a decision starts none, and says so in its Holds.
+func (c *Client) RunOrder(ctx context.Context, id string) (schemas.OrderRunID, schemas.OrderState, error) {
+	run := schemas.OrderRunID{Order: id, Run: schemas.NewID(time.Now())}
+	state, err := bus.Ask(ctx, c.bus, c.lane, schemas.RunOrder, run)
+	return run, state, err
+}
+
+// RunDue does the clock's work once: reminders, deliveries and runs. It returns the runs that it started.
+func (c *Client) RunDue(ctx context.Context) ([]schemas.OrderRunID, error) {
+	if _, err := bus.Ask(ctx, c.bus, c.lane, schemas.WakeDecisions, struct{}{}); err != nil {
+		return nil, err
+	}
+	return bus.Ask(ctx, c.bus, c.lane, schemas.RunDueOrders, struct{}{})
+}
+
+// AwaitRun returns a run once it has ended.
+func (c *Client) AwaitRun(ctx context.Context, id schemas.OrderRunID) (schemas.OrderRun, error) {
+	err := poll(ctx, func() (bool, error) {
+		record, err := records.Orders(c.bus).Get(ctx, id.Order)
+		return record.State().Running != id.Run, err
+	})
+	if err != nil {
+		return schemas.OrderRun{}, fmt.Errorf("order %q: %w", id.Order, err)
+	}
+	state, err := c.Order(ctx, id.Order)
+	if err != nil {
+		return schemas.OrderRun{}, err
+	}
+	for _, run := range state.History {
+		if run.ID == id.Run {
+			return run, nil
+		}
+	}
+	return schemas.OrderRun{}, fmt.Errorf("run %s of order %s: %w", id.Run, id.Order, bus.ErrNotFound)
+}

@@ -1,0 +1,118 @@
+// Package escalator decides when a person is needed, keeps their decisions, and is the only service
+// that runs a gated action.
+package escalator
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jonboulle/clockwork"
+
+	"fleet/internal/bus"
+	"fleet/internal/config"
+	"fleet/internal/decision"
+	"fleet/internal/records"
+	"fleet/internal/state"
+	"fleet/internal/text"
+	"fleet/schemas"
+)
+
+const (
+	eventsAtOnce  = 16
+	actionsAtOnce = 8
+)
+
+type escalator struct {
+	bus       *bus.Bus
+	lane      schemas.Lane
+	clock     clockwork.Clock
+	config    *config.Config
+	decisions *state.Store[decision.Record]
+}
+
+// step is a rule of a decision that cannot fail.
+type step func(*decision.Record, decision.Moment) []schemas.Event
+
+func newEscalator(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, cfg *config.Config) *escalator {
+	return &escalator{bus: b, lane: lane, clock: clock, config: cfg, decisions: records.Decisions(b)}
+}
+
+// Decisions is the part of the escalator that keeps decisions and the gate.
+func Decisions(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, cfg *config.Config) bus.Service {
+	e := newEscalator(b, lane, clock, cfg)
+	service := bus.Service{
+		Routes: []bus.Route{
+			{Inbox: schemas.EscalatorInbox, Slots: eventsAtOnce, Handle: bus.ByType(map[string]bus.Handler{
+				schemas.TypeEscalated:         bus.On(e.escalated),
+				schemas.TypeDecisionWithdrawn: bus.On(e.withdrawn),
+			})},
+			{Inbox: schemas.ActionsInbox, Slots: actionsAtOnce, Handle: bus.ByType(map[string]bus.Handler{schemas.TypeActionApproved: bus.On(e.execute)})},
+		},
+		Responders: []bus.Responder{
+			bus.Respond(schemas.AnswerDecision, e.answer),
+			bus.Respond(schemas.WakeDecisions, e.forEach((*decision.Record).Wake)),
+			bus.Respond(schemas.ExpireActions, e.forEach((*decision.Record).Expire)),
+		},
+	}
+	if lane == schemas.SharedLane {
+		wake := func(context.Context, string) state.Rule[decision.Record] { return e.rule((*decision.Record).Wake) }
+		service.Loops = append(service.Loops, func(ctx context.Context) { e.decisions.Sweep(ctx, lane, clock, wake) })
+	}
+	return service
+}
+
+func (e *escalator) moment() decision.Moment {
+	return decision.Moment{Lane: e.lane, Now: e.clock.Now(), RemindEvery: e.config.Escalation.RemindEvery.Duration}
+}
+
+func (e *escalator) rule(apply step) state.Rule[decision.Record] {
+	return func(r *decision.Record) ([]schemas.Event, error) { return apply(r, e.moment()), nil }
+}
+
+func (e *escalator) update(ctx context.Context, id string, apply step) (decision.Record, error) {
+	if !schemas.ValidID(id) {
+		return decision.Record{}, bus.Poison(fmt.Errorf("a decision's id is %s, unlike %q", schemas.IDRule, id))
+	}
+	return e.decisions.Update(ctx, id, e.rule(apply))
+}
+
+func (e *escalator) forEach(apply step) func(context.Context, struct{}) (struct{}, error) {
+	return func(ctx context.Context, none struct{}) (struct{}, error) {
+		ids, err := e.decisions.Active(ctx)
+		for i := 0; err == nil && i < len(ids); i++ {
+			_, err = e.update(ctx, ids[i], apply)
+		}
+		return none, err
+	}
+}
+
+// escalated opens a decision, or leaves a note for the next brief if the level needs nobody.
+func (e *escalator) escalated(ctx context.Context, raised schemas.Escalation) error {
+	switch {
+	case raised.Level <= schemas.Nominal:
+		return nil
+	case raised.Level < schemas.DecisionRequired:
+		return e.bus.Publish(ctx, e.note(raised.Source, raised.ID, raised.Level, raised.Situation))
+	}
+	_, err := e.update(ctx, raised.ID, func(r *decision.Record, m decision.Moment) []schemas.Event { return r.Raise(raised, m) })
+	return err
+}
+
+func (e *escalator) note(source schemas.Run, key string, level schemas.Level, what string) schemas.Event {
+	return e.lane.Event(schemas.BriefingInbox, schemas.TypeNoted, source.ID, key, schemas.Note{
+		Source: source, Key: key, Level: level, Time: e.clock.Now(), Text: text.Line(what, 600),
+	})
+}
+
+func (e *escalator) withdrawn(ctx context.Context, id string) error {
+	_, err := e.update(ctx, id, (*decision.Record).Withdraw)
+	return err
+}
+
+func (e *escalator) answer(ctx context.Context, answer schemas.Answer) (schemas.Decision, error) {
+	if !schemas.ValidID(answer.ID) {
+		return schemas.Decision{}, fmt.Errorf("there is no decision %q", answer.ID)
+	}
+	record, err := e.decisions.Update(ctx, answer.ID, func(r *decision.Record) ([]schemas.Event, error) { return r.Answer(answer, e.moment()) })
+	return record.Decision, err
+}
