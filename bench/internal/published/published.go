@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,13 +26,20 @@ var (
 
 // Sources returns a version's code by path, without its tests, examples, changelog and other prose.
 func (p Package) Sources(ctx context.Context, version string) (map[string]string, error) {
+	files, err := p.Files(ctx, version)
+	maps.DeleteFunc(files, func(path, _ string) bool { return !source.MatchString(path) || test.MatchString(path) })
+	return files, err
+}
+
+// Files returns all of a version's files by path.
+func (p Package) Files(ctx context.Context, version string) (map[string]string, error) {
 	dir, err := p.Dir(ctx, version)
 	if err != nil {
 		return nil, err
 	}
 	files := map[string]string{}
 	return files, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || !source.MatchString(path) || test.MatchString(path) {
+		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		content, err := os.ReadFile(filepath.Join(dir, path))

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+
+	"fleet/bench/internal/rig"
+	"fleet/internal/model/modeltest"
+)
+
+var (
+	rateReviews  = flag.Int("reviews", 2000, "reviews to time for the rate; a tenth as many go one at a time")
+	rateInFlight = flag.Int("in-flight", 64, "reviews in flight for the rate")
+)
+
+// load is the work that both systems get. The peer reads it as JSON.
+type load struct {
+	URL      string   `json:"url"`
+	Requests []string `json:"requests"`
+	File     string   `json:"file"`
+	WarmUp   int      `json:"warmUp"`
+	Reviews  int      `json:"reviews"`
+	InFlight int      `json:"inFlight"`
+}
+
+func compareRates(ctx context.Context, r *rig.Rig) error {
+	peer, err := installLangGraph(ctx)
+	if err != nil {
+		return err
+	}
+	table := rig.NewTable("Three-way fan-out on a model that answers at once, with fsync",
+		"System", "In flight", "Reviews", "Reviews a second", "p50", "p99", "CPU a review", "Peak memory", "Rate against LangGraph")
+	for _, l := range []load{{Reviews: max(*rateReviews/10, 1), InFlight: 1}, {Reviews: *rateReviews, InFlight: *rateInFlight}} {
+		l.WarmUp, l.File = max(l.Reviews/10, 1), target("peer")["orders.js"]
+		ours, ourUsage, err := fleetRate(ctx, r, &l)
+		if err != nil {
+			return err
+		}
+		theirs, theirUsage, err := peer.rate(ctx, r, l)
+		if err != nil {
+			return err
+		}
+		row := func(system string, t times, usage rig.Usage) {
+			table.Row(system, l.InFlight, l.Reviews, t.perSecond(), rig.Percentile(t.Latencies, 50), rig.Percentile(t.Latencies, 99),
+				fmt.Sprintf("%.1f ms", 1000*usage.CPU.Seconds()/float64(l.WarmUp+l.Reviews)), rig.Megabytes(usage.Peak), t.perSecond()/theirs.perSecond())
+		}
+		row("Fleet", ours, ourUsage)
+		row("LangGraph", theirs, theirUsage)
+	}
+	table.Print()
+	return nil
+}
+
+// fleetRate also notes in the load what Fleet sent to the model, so that the peer sends the same.
+func fleetRate(ctx context.Context, r *rig.Rig, l *load) (took times, usage rig.Usage, err error) {
+	model := modeltest.New(modeltest.Always(rig.Clean))
+	defer model.Close()
+	user, err := operator(r, model, factions*l.InFlight)
+	if err != nil {
+		return took, usage, err
+	}
+	s, err := openSite(ctx, user)
+	if err != nil {
+		return took, usage, err
+	}
+	defer s.close()
+	for _, reviews := range []int{1, l.WarmUp - 1, l.Reviews} {
+		if took, err = s.run(ctx, reviews, l.InFlight); err != nil {
+			return took, usage, err
+		}
+	}
+	if err := checkCalls(model, l.WarmUp+l.Reviews); err != nil {
+		return took, usage, err
+	}
+	for _, call := range model.Calls()[:factions] {
+		l.Requests = append(l.Requests, string(call.Body))
+	}
+	usage, err = s.Usage()
+	return took, usage, err
+}
