@@ -42,3 +42,14 @@ type Queue struct {
 	// Depth counts the messages that wait or are being handled.
 	Depth int `json:"depth"`
 }
+
+// OpenInbox has a trusted server make a shared inbox's consumer, for a worker that may not.
+const OpenInbox Command[Inbox, struct{}] = "inbox.open"
+
+// StoredLetter is a dead letter as an operator sees it.
+type StoredLetter struct {
+	// Number names it for a replay.
+	Number uint64    `json:"number"`
+	Time   time.Time `json:"time"`
+	DeadLetter
+}

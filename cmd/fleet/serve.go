@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -22,6 +24,9 @@ func serveCommand() *cobra.Command {
 	bounds := addSpending(cmd)
 	listen := cmd.Flags().String("listen", "", "`HOST:PORT` of the embedded NATS server (default: a loopback port, kept across restarts)")
 	httpAddress := cmd.Flags().String("http", "", "`HOST:PORT` of the console and the HTTP interface (default "+app.DefaultHTTP+")")
+	factions := cmd.Flags().StringSlice("faction", nil, "let the faction worker take only the jobs of the faction `ID`; repeatable")
+	logFormat := &choice{allowed: []string{"text", "json"}}
+	cmd.Flags().Var(logFormat, "log-format", "how to write the log (default text)")
 	cmd.RunE = func(cmd *cobra.Command, services []string) error {
 		ctx := cmd.Context()
 		parts, err := app.PartsOf(services)
@@ -32,16 +37,23 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a, err := app.Open(ctx, cfg, app.Options{Server: true, Listen: *listen, Dir: ".", Log: slog.New(slog.NewTextHandler(os.Stderr, nil))})
+		if len(services) == 0 {
+			services = app.Services
+		}
+		working := slices.Contains(services, app.Worker)
+		if len(*factions) > 0 {
+			if !working {
+				return errors.New("--faction is for the faction-worker service")
+			}
+			cfg.Worker.Factions = *factions
+		}
+		a, err := app.Open(ctx, cfg, app.Options{Server: true, Listen: *listen, Dir: ".", Log: serverLog(cmp.Or(logFormat.value, cfg.LogFormat))})
 		if err != nil {
 			return err
 		}
 		defer a.Close()
-		if len(services) == 0 {
-			services = app.Services
-		}
-		if slices.Contains(services, app.Worker) {
-			if err := a.CheckModels(); err != nil {
+		if working {
+			if err := cmp.Or(a.CheckModels(), a.CheckFactions()); err != nil {
 				return err
 			}
 		}
@@ -60,10 +72,17 @@ func serveCommand() *cobra.Command {
 		}
 		a.Log.Info("ready", "services", strings.Join(services, ","), "http", url)
 		<-ctx.Done()
-		a.Log.Info("stopping")
+		a.Log.Info("stopping", "drain", cfg.Worker.Drain.String())
 		return nil
 	}
 	return cmd
+}
+
+func serverLog(format string) *slog.Logger {
+	if format == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, nil))
 }
 
 func envCommand() *cobra.Command {

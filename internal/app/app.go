@@ -7,8 +7,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -17,6 +19,7 @@ import (
 	"fleet/internal/client"
 	"fleet/internal/config"
 	"fleet/internal/host"
+	"fleet/internal/metrics"
 	"fleet/internal/snapshot"
 	"fleet/schemas"
 )
@@ -47,6 +50,10 @@ type App struct {
 	checkouts sync.Map
 	toolkit   func() (*toolkit, error)
 	stops     []func(drain time.Duration)
+	// The rest is a server's.
+	metrics *metrics.Metrics
+	http    *http.Server
+	ready   atomic.Bool
 }
 
 // Open connects to the server that the config names, or else to the store.
@@ -118,10 +125,15 @@ func (a *App) Close() {
 		stopping.Go(func() { stop(drain) })
 	}
 	stopping.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if a.http != nil {
+		// It outlasts the drain, so that the health checks can tell of that.
+		_ = a.http.Shutdown(ctx)
+	}
 	if a.Private() && len(a.stops) > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_ = a.Bus.Abandon(ctx, a.Lane) // What is left behind expires.
+		_ = a.Bus.Abandon(ctx, a.Lane) // What is left behind is pruned.
+		a.tidy()
 	}
 	if a.Bus != nil {
 		a.Bus.Close()

@@ -3,18 +3,33 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+	"github.com/nats-io/nats.go"
+
 	"fleet/internal/bus"
+	"fleet/internal/config"
 	"fleet/internal/host"
+	"fleet/internal/metrics"
 )
 
 func (a *App) connect(ctx context.Context) (err error) {
-	options := bus.Options{URL: a.Config.Server, Retention: a.Config.Store.Retention.Duration, Log: a.Log}
+	store := a.Config.Store
+	options := bus.Options{URL: a.Config.Server, Limits: bus.Limits{Queue: store.MaxQueue, Bytes: int64(store.MaxSize)}, Log: a.Log}
+	if a.Server {
+		a.metrics = metrics.New()
+		options.Observe = a.metrics.Observe
+	}
 	if strings.HasPrefix(options.URL, "http") {
 		return errors.New("FLEET_SERVER is the URL of the bus, not of the console: use the NATS_URL that `fleet env` prints")
 	}
 	if options.URL != "" {
+		if a.Listen != "" {
+			return errors.New("--listen starts a bus in this process, and FLEET_SERVER names another: leave one out")
+		}
+		options.NATS, options.Replicas = credentials(a.Config.Bus), a.Config.Bus.Replicas
 		a.Bus, err = bus.Connect(options)
 		return err
 	}
@@ -26,9 +41,33 @@ func (a *App) connect(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	options.NATS = a.host.Options()
+	options.NATS, options.Limits.Disk = a.host.Options(), a.diskFull
 	if a.Bus, err = bus.Connect(options); err != nil {
 		return err
 	}
 	return a.host.YieldToServers(a.Bus.Conn())
+}
+
+func credentials(settings config.Bus) (options []nats.Option) {
+	if settings.User != "" {
+		options = append(options, nats.UserInfo(settings.User, settings.Password))
+	}
+	if settings.Credentials != "" {
+		options = append(options, nats.UserCredentials(settings.Credentials))
+	}
+	if settings.CA != "" {
+		options = append(options, nats.RootCAs(settings.CA))
+	}
+	if settings.Cert != "" {
+		options = append(options, nats.ClientCert(settings.Cert, settings.Key))
+	}
+	return options
+}
+
+func (a *App) diskFull() string {
+	free, known := host.Home(a.Config.Home).Free()
+	if !known || free >= uint64(a.Config.Store.MinFree) {
+		return ""
+	}
+	return fmt.Sprintf("the store's disk is full, with %s free (store.min_free)", humanize.IBytes(free))
 }

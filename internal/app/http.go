@@ -40,9 +40,13 @@ func (a *App) ServeHTTP(ctx context.Context, address string, services []string) 
 		return "", err
 	}
 	mux := http.NewServeMux()
-	for _, add := range httpRoutes {
-		if err := add(ctx, a, mux, token); err != nil {
-			return "", err
+	a.addProbes(ctx, mux, token)
+	// A worker is not trusted with decisions, so it has no console.
+	if slices.ContainsFunc(services, func(service string) bool { return service != Worker }) {
+		for _, add := range httpRoutes {
+			if err := add(ctx, a, mux, token); err != nil {
+				return "", err
+			}
 		}
 	}
 	listener, err := net.Listen("tcp", cmp.Or(address, DefaultHTTP))
@@ -53,18 +57,14 @@ func (a *App) ServeHTTP(ctx context.Context, address string, services []string) 
 	if err != nil {
 		return "", fmt.Errorf("--http: %w", err)
 	}
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
-	go func() { _ = server.Serve(listener) }()
-	a.stops = append(a.stops, func(time.Duration) {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_ = server.Shutdown(ctx)
-	})
+	a.http = &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	go func() { _ = a.http.Serve(listener) }()
 	return "http://" + host.Dialable(listener.Addr()), nil
 }
 
-// Announce lets `fleet env` find this server.
+// Announce marks this server as ready, and lets `fleet env` find it.
 func (a *App) Announce(httpURL string) error {
+	a.ready.Store(true)
 	if a.host == nil {
 		return nil
 	}

@@ -17,10 +17,13 @@ var (
 // tombstoneLife is how long a deleted key is remembered, for watchers to see it go.
 const tombstoneLife = time.Minute
 
+// BucketStreamPrefix and a bucket's name make the name of its stream.
+const BucketStreamPrefix = "KV_fleet_"
+
 // BucketSpec describes a KV bucket.
 type BucketSpec struct {
 	Name string
-	// Expires drops entries that have not changed for the retention period.
+	// Expires lets retention drop old entries, unless unfinished work needs them.
 	Expires bool
 	// Life drops them after a time of the bucket's own.
 	Life time.Duration
@@ -53,17 +56,15 @@ func (k Bucket) open(ctx context.Context) (jetstream.KeyValue, error) {
 		// This is the stream that CreateKeyValue makes, except that replicas answer no reads:
 		// a stale one could make a rule decide to do nothing.
 		config := jetstream.StreamConfig{
-			Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"}, Replicas: k.bus.options.Replicas,
-			MaxMsgsPerSubject: 1, MaxAge: k.spec.Life, Discard: jetstream.DiscardNew,
-			AllowRollup: true, DenyDelete: true, AllowMsgTTL: true, AllowDirect: k.bus.options.Replicas <= 1,
-		}
-		if k.spec.Expires {
-			config.MaxAge = k.bus.options.Retention
+			Name: BucketStreamPrefix + k.spec.Name, Subjects: []string{"$KV." + name + ".>"}, Replicas: k.bus.Replicas(),
+			MaxMsgsPerSubject: 1, MaxAge: k.spec.Life, Discard: jetstream.DiscardNew, Metadata: expiry(k.spec.Expires),
+			AllowRollup: true, DenyDelete: true, AllowMsgTTL: true, AllowDirect: k.bus.Embedded(),
 		}
 		if _, err := js.CreateStream(ctx, config); err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			return nil, err
 		}
-		return js.KeyValue(ctx, name)
+		kv, err = js.KeyValue(ctx, name)
+		return kv, justMade(err)
 	})
 }
 
@@ -157,7 +158,9 @@ func (k Bucket) Watch(ctx context.Context, pattern string, see func(Entry)) {
 			continue
 		}
 		attempt, cancel := k.bus.attempt(ctx, restartEvery)
-		if watcher, err := kv.Watch(attempt, pattern); err == nil {
+		// A request that a failing leader swallows must not wait as long as the watch may last.
+		starting := time.AfterFunc(attemptLimit, cancel)
+		if watcher, err := kv.Watch(attempt, pattern); starting.Stop() && err == nil {
 			for stored := range watcher.Updates() {
 				if stored != nil {
 					see(entryOf(stored))

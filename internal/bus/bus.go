@@ -5,7 +5,6 @@ package bus
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -21,19 +20,19 @@ const (
 	// outageLimit is how long one operation waits for the bus to come back.
 	outageLimit = time.Minute
 	retryPause  = 25 * time.Millisecond
+	// longestPause keeps hundreds of waiting operations from slowing an election.
+	longestPause = 400 * time.Millisecond
 )
-
-// ErrUnavailable means that the bus did not answer, or had no room. The operation can be tried again.
-var ErrUnavailable = errors.New("the bus is unavailable")
 
 // Options say how to reach the bus, and how to set up what is missing there.
 type Options struct {
 	URL  string
 	NATS []nats.Option
-	// Replicas is the number of copies of each stream. Zero means one.
+	// Replicas is the number of copies of each stream. Zero means three on a cluster, and else one.
 	Replicas int
-	// Retention is how long finished work is kept. Zero means for ever.
-	Retention time.Duration
+	Limits   Limits
+	// Observe hears how each message was handled. It may be nil.
+	Observe func(Handled)
 	// Log may be nil.
 	Log *slog.Logger
 }
@@ -42,10 +41,11 @@ type Options struct {
 type Bus struct {
 	Log *slog.Logger
 
-	options Options
-	conn    *nats.Conn
-	js      jetstream.JetStream
-	recent  *expirable.LRU[string, []byte]
+	options   Options
+	conn      *nats.Conn
+	js        jetstream.JetStream
+	clustered bool
+	recent    *expirable.LRU[string, []byte]
 	// subscribers holds the *subscriber of each inbox that this process serves.
 	subscribers sync.Map
 
@@ -66,8 +66,9 @@ func Connect(options Options) (*Bus, error) {
 	defaults := []nats.Option{
 		nats.Name("fleet"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
 		// A paused server keeps its sockets open, so only pings show that it is gone.
-		nats.PingInterval(3 * time.Second),
+		nats.PingInterval(2 * time.Second), nats.IgnoreAuthErrorAbort(),
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { b.renewLink() }),
+		nats.ReconnectHandler(func(conn *nats.Conn) { b.Log.Info("reconnected to the bus", "node", conn.ConnectedServerName()) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.Log.Warn("bus error", "error", err) }),
 	}
 	var err error
@@ -78,11 +79,39 @@ func Connect(options Options) (*Bus, error) {
 		b.conn.Close()
 		return nil, err
 	}
+	b.clustered = b.conn.ConnectedClusterName() != ""
 	return b, nil
 }
 
 // Conn is the connection beneath the bus.
 func (b *Bus) Conn() *nats.Conn { return b.conn }
+
+// JetStream is the store beneath the bus, for upkeep. Its calls do not ride out an outage.
+func (b *Bus) JetStream() jetstream.JetStream { return b.js }
+
+// Embedded reports whether the bus is a store on this machine, which has one node.
+func (b *Bus) Embedded() bool { return b.options.URL == "" }
+
+// Replicas is the number of copies that a new stream gets.
+func (b *Bus) Replicas() int {
+	if b.clustered {
+		return cmp.Or(b.options.Replicas, 3)
+	}
+	return cmp.Or(b.options.Replicas, 1)
+}
+
+// Ready returns an error unless the bus can take work at this moment.
+func (b *Bus) Ready(ctx context.Context) error {
+	if !b.conn.IsConnected() {
+		return fmt.Errorf("%w: not connected", ErrUnavailable)
+	}
+	ctx, cancel := b.attempt(ctx, absenceLimit)
+	defer cancel()
+	if _, err := b.js.Stream(ctx, Work.Name); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return nil
+}
 
 // Close sends what is buffered and disconnects.
 func (b *Bus) Close() { b.conn.Close() }
@@ -106,7 +135,7 @@ func (b *Bus) attempt(ctx context.Context, limit time.Duration) (context.Context
 
 // retry runs an idempotent operation until the bus answers it.
 func retry[T any](ctx context.Context, b *Bus, limit time.Duration, operation func(context.Context) (T, error)) (T, error) {
-	for deadline := time.Now().Add(outageLimit); ; {
+	for deadline, wait := time.Now().Add(outageLimit), retryPause; ; wait = min(2*wait, longestPause) {
 		attempt, cancel := b.attempt(ctx, limit)
 		value, err := operation(attempt)
 		cancel()
@@ -115,53 +144,15 @@ func retry[T any](ctx context.Context, b *Bus, limit time.Duration, operation fu
 			return value, nil
 		case ctx.Err() != nil:
 			return value, context.Cause(ctx)
+		case forbidden(err):
+			return value, ErrForbidden
 		case full(err), transient(err) && time.Now().After(deadline):
 			return value, fmt.Errorf("%w: %w", ErrUnavailable, err)
 		case !transient(err):
 			return value, err
 		}
-		pause(ctx, retryPause)
+		pause(ctx, wait)
 	}
-}
-
-// JetStream's error codes that nats.go has no name for.
-const (
-	codeStoreFailed       jetstream.ErrorCode = 10077
-	codeNoResources       jetstream.ErrorCode = 10023
-	codeAccountFull       jetstream.ErrorCode = 10002
-	codeDuplicateInFlight jetstream.ErrorCode = 10158
-	codeReplicatedCAS     jetstream.ErrorCode = 10164
-)
-
-func hasCode(err error, codes ...jetstream.ErrorCode) bool {
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
-		for _, code := range codes {
-			if api.ErrorCode == code {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func full(err error) bool { return hasCode(err, codeStoreFailed, codeNoResources, codeAccountFull) }
-
-func conflict(err error) bool {
-	return hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence, codeReplicatedCAS)
-}
-
-// transient reports whether err comes from a restart, an election or a lost connection.
-func transient(err error) bool {
-	for _, known := range []error{
-		context.Canceled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
-		nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse,
-	} {
-		if errors.Is(err, known) {
-			return true
-		}
-	}
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (api.Code == 503 || api.ErrorCode == codeDuplicateInFlight)
 }
 
 func pause(ctx context.Context, duration time.Duration) {

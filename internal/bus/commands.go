@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -41,7 +40,7 @@ func Ask[In, Out any](ctx context.Context, b *Bus, lane schemas.Lane, command sc
 			if absentSince.IsZero() {
 				absentSince = time.Now()
 			} else if time.Since(absentSince) > absenceLimit {
-				err = fmt.Errorf("%w %s: is `fleet serve` running with all its services?", ErrNoService, command)
+				err = fmt.Errorf("%w %s: is `fleet serve` running with all its services, and may this user of the bus ask that?", ErrNoService, command)
 			}
 		}
 		return value, err
@@ -97,7 +96,7 @@ func Respond[In, Out any](command schemas.Command[In, Out], handle func(context.
 				reply.Error = err.Error()
 			}
 			// An answer goes only to an inbox, or an asker could have this service publish for it.
-			if strings.HasPrefix(raw.Reply, "_INBOX") {
+			if isInbox(raw.Reply) {
 				b.Signal(ctx, raw.Reply, "fleet.answer.v1", reply)
 			}
 		}

@@ -7,9 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"fleet/schemas"
 )
@@ -17,13 +14,13 @@ import (
 const (
 	// inlineBytes is the most that a stored record holds of one payload.
 	inlineBytes = 32 << 10
-	// Content up to smallBytes takes one write to a bucket; the object store takes several.
-	smallBytes     = 256 << 10
+	// partBytes is the most content under one key. Parts are read without a consumer, which a
+	// requester or a worker may not create, and so take the place of NATS's object store.
+	partBytes      = 256 << 10
 	recentContents = 128
-	objectLimit    = 2 * time.Minute
 )
 
-var smallContent = BucketSpec{Name: "content", Expires: true}
+var contentBucket = BucketSpec{Name: "content", Expires: true}
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
@@ -65,25 +62,20 @@ func (b *Bus) bytes(ctx context.Context, payload schemas.Payload) ([]byte, error
 	return b.get(ctx, payload.Ref)
 }
 
+func partKey(ref schemas.Ref, offset int) string {
+	return fmt.Sprintf("%s.%d", ref.Digest, offset/partBytes)
+}
+
 // put writes even content that is already there, which restarts its retention period.
 func (b *Bus) put(ctx context.Context, data []byte) (schemas.Ref, error) {
 	ref := schemas.Ref{Digest: digest(data), Size: len(data)}
-	if ref.Size <= smallBytes {
-		b.recent.Add(ref.Digest, data)
-		return ref, b.Bucket(smallContent).Put(ctx, ref.Digest, data)
-	}
-	objects, err := b.objects(ctx)
-	if err != nil {
-		return ref, err
-	}
-	_, err = retry(ctx, b, objectLimit, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
-		// Writing an object again deletes the chunks that a reader may be on, so a fresh one is left alone.
-		if info, err := objects.GetInfo(ctx, ref.Digest); err == nil && time.Since(info.ModTime) < time.Hour {
-			return info, nil
+	for offset := 0; offset < ref.Size; offset += partBytes {
+		if err := b.Bucket(contentBucket).Put(ctx, partKey(ref, offset), data[offset:min(offset+partBytes, ref.Size)]); err != nil {
+			return ref, err
 		}
-		return objects.PutBytes(ctx, ref.Digest, data)
-	})
-	return ref, err
+	}
+	b.remember(ref, data)
+	return ref, nil
 }
 
 func (b *Bus) get(ctx context.Context, ref schemas.Ref) ([]byte, error) {
@@ -97,35 +89,23 @@ func (b *Bus) get(ctx context.Context, ref schemas.Ref) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("stored content %.12s: %w", ref.Digest, err)
 	}
-	if ref.Size <= smallBytes {
-		b.recent.Add(ref.Digest, data)
+	b.remember(ref, data)
+	return data, nil
+}
+
+func (b *Bus) fetch(ctx context.Context, ref schemas.Ref) (data []byte, err error) {
+	for offset := 0; offset < ref.Size; offset += partBytes {
+		part, err := b.Bucket(contentBucket).Get(ctx, partKey(ref, offset))
+		if err != nil {
+			return nil, err
+		}
+		data = append(data, part.Value...)
 	}
 	return data, nil
 }
 
-func (b *Bus) fetch(ctx context.Context, ref schemas.Ref) ([]byte, error) {
-	if ref.Size <= smallBytes {
-		entry, err := b.Bucket(smallContent).Get(ctx, ref.Digest)
-		return entry.Value, err
+func (b *Bus) remember(ref schemas.Ref, data []byte) {
+	if ref.Size <= partBytes {
+		b.recent.Add(ref.Digest, data)
 	}
-	objects, err := b.objects(ctx)
-	if err != nil {
-		return nil, err
-	}
-	data, err := retry(ctx, b, objectLimit, func(ctx context.Context) ([]byte, error) { return objects.GetBytes(ctx, ref.Digest) })
-	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		err = ErrNotFound
-	}
-	return data, err
-}
-
-func (b *Bus) objects(ctx context.Context) (jetstream.ObjectStore, error) {
-	const name = "fleet_objects"
-	return open(ctx, b, name, func(ctx context.Context) (jetstream.ObjectStore, error) {
-		objects, err := b.js.ObjectStore(ctx, name)
-		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			return b.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name, Replicas: b.options.Replicas, TTL: b.options.Retention})
-		}
-		return objects, err
-	})
 }

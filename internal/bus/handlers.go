@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 )
 
 // Handler deals with one message, and may see it more than once. After an error the message comes
@@ -14,6 +15,12 @@ type Handler func(context.Context, Message) error
 
 // ErrDeclined leaves a message for another process, or for later, without counting against it.
 var ErrDeclined = errors.New("declined")
+
+// Later is ErrDeclined with a wait of the handler's choice.
+type Later time.Duration
+
+func (l Later) Error() string { return "declined for " + time.Duration(l).String() }
+func (Later) Unwrap() error   { return ErrDeclined }
 
 type poison struct{ error }
 

@@ -30,6 +30,7 @@ func (b *Bus) Queues(ctx context.Context) (queues schemas.Queues, err error) {
 		return queues, err
 	}
 	depths[RawRequests], queues.DeadLetters = int(intake.State.Msgs), int(dead.State.Msgs)
+	queues.Full = intake.Config.Metadata[fullKey]
 	inboxes := slices.AppendSeq(served, maps.Keys(depths))
 	slices.Sort(inboxes)
 	for _, inbox := range slices.Compact(inboxes) {
@@ -56,8 +57,19 @@ func (b *Bus) served(ctx context.Context) ([]schemas.Inbox, error) {
 }
 
 func sharedInbox(config jetstream.ConsumerConfig) (schemas.Inbox, bool) {
-	inbox, shared := strings.CutPrefix(config.FilterSubject, schemas.SharedLane.Subject(""))
-	return schemas.Inbox(inbox), shared
+	for _, subject := range config.FilterSubjects {
+		if inbox, shared := strings.CutPrefix(subject, schemas.SharedLane.Subject("")); shared {
+			return schemas.Inbox(inbox), true
+		}
+	}
+	return "", false
+}
+
+// PrivateLane returns the lane of a work subject, unless it is the servers'.
+func PrivateLane(subject string) (lane schemas.Lane, private bool) {
+	name, _, _ := strings.Cut(strings.TrimPrefix(subject, schemas.WorkPrefix), ".")
+	lane = schemas.Lane(name)
+	return lane, lane != schemas.SharedLane && lane != workersLane
 }
 
 // Activity returns how many of an inbox's messages this process may handle at a time, and how many

@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -11,13 +10,6 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"fleet/schemas"
-)
-
-const (
-	// maxDeliveries is how often a handler may fail on a message, outages aside.
-	maxDeliveries = 6
-	declinePause  = 200 * time.Millisecond
-	maxRetryPause = 5 * time.Second
 )
 
 // RawRequests is the inbox of the public request subject. Its messages are not decoded.
@@ -81,7 +73,7 @@ func (b *Bus) Serve(ctx context.Context, lane schemas.Lane, services ...Service)
 			s := newSubscriber(pulling, handling, b, lane, route)
 			subscribers = append(subscribers, s)
 			b.subscribers.Store(route.Inbox, s)
-			router.AddConsumerHandler(s.config.Durable, s.config.FilterSubject, s, b.handler(route))
+			router.AddConsumerHandler(s.config.Durable, string(route.Inbox), s, b.handler(route))
 		}
 		for _, respond := range service.Responders {
 			subscription, err := respond(handling, b, lane)
@@ -120,45 +112,4 @@ func (b *Bus) deleteConsumers(subscribers []*subscriber) {
 		deletions.Go(func() { _ = b.js.DeleteConsumer(ctx, s.stream.Name, s.config.Durable) })
 	}
 	deletions.Wait()
-}
-
-// handler decodes a message, runs the route's handler, and decides between retry and dead letter.
-func (b *Bus) handler(route Route) message.NoPublishHandlerFunc {
-	return func(routed *message.Message) error {
-		ctx := routed.Context()
-		d := ctx.Value(deliveryKey{}).(*delivery)
-		decoded := d.message
-		err := Guarded(func() (err error) {
-			if route.Inbox != RawRequests {
-				if decoded, err = b.decode(ctx, d.message); err != nil {
-					return err
-				}
-			}
-			return route.Handle(ctx, decoded)
-		})
-		if err == nil || ctx.Err() != nil {
-			return err
-		}
-		d.retryIn = min(time.Duration(d.message.Delivery)*declinePause, maxRetryPause)
-		if errors.Is(err, ErrDeclined) {
-			return err
-		}
-		b.Log.Warn("handler failed", "subject", decoded.Subject, "type", decoded.Type, "id", decoded.About, "error", err)
-		_, poisoned := errors.AsType[poison](err)
-		if !poisoned && (errors.Is(err, ErrUnavailable) || d.message.Delivery < maxDeliveries) {
-			return err
-		}
-		return b.bury(ctx, route, d.message, err)
-	}
-}
-
-func (b *Bus) bury(ctx context.Context, route Route, dead Message, reason error) error {
-	letter := schemas.DeadLetter{Subject: dead.Subject, Reason: reason.Error(), Body: string(dead.Data)}
-	if route.Redact != nil {
-		letter.Body, letter.Reason = route.Redact(letter.Body), route.Redact(letter.Reason)
-	}
-	return b.Publish(ctx, schemas.Event{
-		ID:   fmt.Sprintf("dead/%s/%d/%d", dead.Subject, dead.Sequence, dead.Time.UnixNano()),
-		Type: schemas.TypeDeadLetter, To: schemas.DeadPrefix + string(route.Inbox), Data: schemas.Inline(letter),
-	})
 }

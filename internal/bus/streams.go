@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -63,7 +64,10 @@ func open[T any](ctx context.Context, b *Bus, name string, find func(context.Con
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.value == nil {
-		value, err := retry(ctx, b, attemptLimit, find)
+		value, err := retry(ctx, b, attemptLimit, func(ctx context.Context) (T, error) {
+			value, err := find(ctx)
+			return value, b.unanswered(ctx, err)
+		})
 		if err != nil {
 			return value, fmt.Errorf("open %s: %w", name, err)
 		}
@@ -80,20 +84,42 @@ func (b *Bus) stream(ctx context.Context, spec Stream) (jetstream.Stream, error)
 			return stream, err
 		}
 		config := jetstream.StreamConfig{
-			Name: spec.Name, Subjects: []string{spec.Subject}, Replicas: b.options.Replicas, MaxAge: b.options.Retention,
+			Name: spec.Name, Subjects: []string{spec.Subject}, Replicas: b.Replicas(), Metadata: expiry(!spec.Queue),
 		}
 		if spec.Queue {
-			config.Retention = jetstream.WorkQueuePolicy
+			config.Retention, config.Discard = jetstream.WorkQueuePolicy, jetstream.DiscardNew
+		}
+		if spec == Intake {
+			config.MaxMsgs = b.queueLimit()
 		}
 		if spec.LastOnly {
 			config.MaxMsgsPerSubject = 1
 		}
 		if stream, err = b.js.CreateStream(ctx, config); errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-			return b.js.Stream(ctx, spec.Name)
+			stream, err = b.js.Stream(ctx, spec.Name)
 		}
-		return stream, err
+		return stream, justMade(err)
 	})
 }
+
+// justMade makes it a passing fault that one node of a cluster has yet to hear of a new stream.
+func justMade(err error) error {
+	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrBucketNotFound) {
+		return context.DeadlineExceeded
+	}
+	return err
+}
+
+// expiresKey marks a stream whose old messages may go. NATS's own age limit is not used for that,
+// since it would also drop what unfinished work needs.
+const expiresKey = "fleet.expires"
+
+func expiry(expires bool) map[string]string {
+	return map[string]string{expiresKey: strconv.FormatBool(expires)}
+}
+
+// Expires reports whether retention applies to a stream.
+func Expires(config jetstream.StreamConfig) bool { return config.Metadata[expiresKey] == "true" }
 
 // Last returns the newest message on a subject, or ErrNotFound.
 func (b *Bus) Last(ctx context.Context, subject string) (Message, error) {
@@ -122,7 +148,7 @@ func (b *Bus) Newest(ctx context.Context, spec Stream, before uint64, limit int)
 		message, err := b.stored(ctx, spec, func(ctx context.Context, stream jetstream.Stream) (*jetstream.RawStreamMsg, error) {
 			return stream.GetMsg(ctx, sequence)
 		})
-		if errors.Is(err, ErrNotFound) {
+		if _, garbled := errors.AsType[poison](err); garbled || errors.Is(err, ErrNotFound) {
 			continue
 		}
 		if err != nil {
@@ -158,19 +184,28 @@ func (b *Bus) info(ctx context.Context, spec Stream, options ...jetstream.Stream
 		if err != nil {
 			return nil, err
 		}
+		if len(options) == 0 {
+			return stream.CachedInfo(), nil
+		}
 		return stream.Info(ctx, options...)
 	})
 }
 
 // Backlog counts the messages that wait, or are being handled, in each of a lane's inboxes.
 func (b *Bus) Backlog(ctx context.Context, lane schemas.Lane) (map[schemas.Inbox]int, error) {
-	info, err := b.info(ctx, Work, jetstream.WithSubjectFilter(lane.Subject(">")))
-	if err != nil {
-		return nil, err
+	lanes := []schemas.Lane{lane}
+	if lane == schemas.SharedLane {
+		lanes = append(lanes, workersLane)
 	}
 	backlog := map[schemas.Inbox]int{}
-	for subject, count := range info.State.Subjects {
-		backlog[schemas.Inbox(strings.TrimPrefix(subject, lane.Subject("")))] = int(count)
+	for _, lane := range lanes {
+		info, err := b.info(ctx, Work, jetstream.WithSubjectFilter(lane.Subject(">")))
+		if err != nil {
+			return nil, err
+		}
+		for subject, count := range info.State.Subjects {
+			backlog[schemas.Inbox(strings.TrimPrefix(subject, lane.Subject("")))] += int(count)
+		}
 	}
 	return backlog, nil
 }

@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,6 +29,8 @@ const (
 type subscriber struct {
 	bus    *Bus
 	stream Stream
+	lane   schemas.Lane
+	inbox  schemas.Inbox
 	config jetstream.ConsumerConfig
 	slots  chan struct{}
 	// pulling ends first at shutdown, and handling after the drain.
@@ -48,31 +51,53 @@ type deliveryKey struct{}
 
 func newSubscriber(pulling, handling context.Context, b *Bus, lane schemas.Lane, route Route) *subscriber {
 	s := &subscriber{
-		bus: b, stream: Work, slots: make(chan struct{}, route.Slots), pulling: pulling, handling: handling,
-		inFlight: map[uint64]jetstream.Msg{},
-		config: jetstream.ConsumerConfig{
-			Durable: strings.ReplaceAll(string(lane)+"_"+string(route.Inbox), ".", "_"), FilterSubject: lane.Subject(route.Inbox),
-			AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1,
-		},
+		bus: b, stream: Work, lane: lane, inbox: route.Inbox, config: consumerConfig(lane, route.Inbox),
+		slots: make(chan struct{}, route.Slots), pulling: pulling, handling: handling, inFlight: map[uint64]jetstream.Msg{},
 	}
 	if route.Inbox == RawRequests {
-		s.stream, s.config.FilterSubject = Intake, ""
-	}
-	if lane != schemas.SharedLane {
-		// If the host changes, the consumer is made again and the stream redelivers what is unfinished.
-		s.config.InactiveThreshold, s.config.MemoryStorage = laneLife, true
+		s.stream, s.config.FilterSubjects = Intake, nil
 	}
 	return s
 }
 
+func consumerConfig(lane schemas.Lane, inbox schemas.Inbox) jetstream.ConsumerConfig {
+	config := jetstream.ConsumerConfig{
+		Durable:   strings.ReplaceAll(string(lane)+"_"+string(inbox), ".", "_"),
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1,
+	}
+	if lane == schemas.SharedLane {
+		config.FilterSubjects = []string{lane.Subject(inbox), workersLane.Subject(inbox)}
+	} else {
+		// If the host changes, the consumer is made again and the stream redelivers what is unfinished.
+		config.FilterSubject, config.InactiveThreshold, config.MemoryStorage = lane.Subject(inbox), laneLife, true
+	}
+	return config
+}
+
+// consumer looks a shared consumer up before it makes one, which on a cluster is far more work.
 func (s *subscriber) consumer(ctx context.Context) (jetstream.Consumer, error) {
 	stream, err := s.bus.stream(ctx, s.stream)
 	if err != nil {
 		return nil, err
 	}
-	return retry(ctx, s.bus, attemptLimit, func(ctx context.Context) (jetstream.Consumer, error) {
-		return stream.CreateOrUpdateConsumer(ctx, s.config)
+	consumer, err := retry(ctx, s.bus, attemptLimit, func(ctx context.Context) (jetstream.Consumer, error) {
+		if s.lane == schemas.SharedLane {
+			if found, err := stream.Consumer(ctx, s.config.Durable); !errors.Is(err, jetstream.ErrConsumerNotFound) {
+				return found, s.bus.unanswered(ctx, err)
+			}
+		}
+		made, err := stream.CreateOrUpdateConsumer(ctx, s.config)
+		if forbidden(err) {
+			if _, err = Ask(ctx, s.bus, s.lane, schemas.OpenInbox, s.inbox); err == nil {
+				return stream.Consumer(ctx, s.config.Durable)
+			}
+		}
+		return made, err
 	})
+	if err != nil {
+		return nil, fmt.Errorf("open the inbox %s: %w", s.inbox, err)
+	}
+	return consumer, nil
 }
 
 // Subscribe implements message.Subscriber.

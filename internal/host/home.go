@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -27,6 +28,8 @@ const (
 	wantedFile = "wanted"
 	// readyFile is empty until a server takes requests.
 	readyFile = "ready"
+	// tidiedFile was last written when a command last pruned the store.
+	tidiedFile = "tidied"
 )
 
 // ErrNoServer means that no `fleet serve` is running on the store.
@@ -49,6 +52,17 @@ func (h Home) held(name string) bool {
 	free, err := lock.TryLock()
 	_ = lock.Close()
 	return err == nil && !free
+}
+
+// TidyDue reports, once in each period, that it is the caller's turn to prune. It never is while a
+// server runs, whose limits are the ones that count.
+func (h Home) TidyDue(period time.Duration) bool {
+	last, err := os.Stat(h.path(tidiedFile))
+	if err == nil && time.Since(last.ModTime()) < period {
+		return false
+	}
+	// A store without the file is new.
+	return h.write(tidiedFile, "") == nil && err == nil && !h.held(servingFile)
 }
 
 // Token returns the secret of that name, making it on first use.

@@ -27,6 +27,8 @@ func startServer(storeDir, listen, token string) (*server.Server, error) {
 	options := &server.Options{
 		Host: host, Port: int(port), Authorization: token, MaxPayload: maxPayload,
 		JetStream: true, StoreDir: storeDir, SyncAlways: true, NoSigs: true, NoLog: true,
+		// NATS's own limit would stop accepted work too. Fleet refuses new work before the disk is full.
+		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: -1,
 	}
 	if port == 0 {
 		options.Port = server.RANDOM_PORT

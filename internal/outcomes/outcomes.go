@@ -7,9 +7,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"fleet/internal/bus"
 	"fleet/schemas"
+)
+
+// The buckets that workers write.
+var (
+	// Bucket holds the outcomes.
+	Bucket = bus.BucketSpec{Name: "outcomes", Expires: true}
+	// Replies is the cache of model replies.
+	Replies = bus.BucketSpec{Name: "replies", Expires: true, Life: 30 * 24 * time.Hour}
 )
 
 // Store is the bucket of outcomes. Workers write it.
@@ -20,7 +29,7 @@ type Store struct {
 
 // New returns the store.
 func New(b *bus.Bus) Store {
-	return Store{b, b.Bucket(bus.BucketSpec{Name: "outcomes", Expires: true})}
+	return Store{b, b.Bucket(Bucket)}
 }
 
 // Record is an outcome as it was read.
@@ -62,9 +71,17 @@ func (s Store) Settle(ctx context.Context, claim Record, outcome schemas.Outcome
 		if !errors.Is(err, bus.ErrConflict) {
 			return Record{outcome, revision}, err
 		}
-		// On a cluster the other write may still be in flight.
-		if other, err := s.Get(ctx, outcome.Job); !errors.Is(err, bus.ErrNotFound) && (err != nil || other.revision != claim.revision) {
+		other, err := s.Get(ctx, outcome.Job)
+		switch {
+		case errors.Is(err, bus.ErrNotFound):
+			claim.revision = 0
+		case err != nil:
 			return other, err
+		case other.Status == "" && other.Holder == claim.Holder:
+			// The claim stands. Either the other write is still in flight, or retention has moved the claim.
+			claim.revision = other.revision
+		default:
+			return other, nil
 		}
 	}
 }

@@ -27,6 +27,7 @@ const (
 	announceAfter = 50 * time.Millisecond
 	// lastWords is how long a stopping worker tries to record what it has.
 	lastWords     = 3 * time.Second
+	secondChance  = 4 * time.Second
 	maxErrorRunes = 500
 )
 
@@ -101,13 +102,13 @@ func (w *worker) take(ctx context.Context, message bus.Message, job schemas.Job)
 	}
 	if reason := w.cannotServe(&job); reason != "" {
 		if message.Delivery == 1 {
-			w.bus.Log.Info("job left for another worker", "job", job.ID.Key(), "reason", reason)
+			w.bus.Log.Info("job left for another worker", job.ID.Run.Kind+"_id", job.ID.Run.ID, "job", job.ID.Key(), "reason", reason)
 		}
 		return bus.ErrDeclined
 	}
 
 	sameMessage := fmt.Sprintf("%d/", message.Sequence)
-	holder := sameMessage + rand.Text()
+	holder := fmt.Sprintf("%s%d/%s", sameMessage, message.Delivery, rand.Text())
 	record, err := w.outcomes.Claim(ctx, job.ID, holder)
 	if err != nil {
 		return err
@@ -118,6 +119,10 @@ func (w *worker) take(ctx context.Context, message bus.Message, job schemas.Job)
 		outcome = w.run(running, job, outcome)
 	case record.Status != "":
 		return w.report(ctx, job, record.Receipt)
+	case w.lane == schemas.SharedLane && strings.HasPrefix(record.Holder, fmt.Sprintf("%s%d/", sameMessage, message.Delivery-1)):
+		// The holder may only have lost touch, as in an election. If so, its heartbeats take the
+		// message back, and its call is not paid for again.
+		return bus.Later(secondChance)
 	case strings.HasPrefix(record.Holder, sameMessage):
 		// The message came again because its last holder stopped sending heartbeats.
 		outcome.Status = schemas.JobLost
@@ -187,6 +192,8 @@ func (w *worker) settle(ctx context.Context, job schemas.Job, claim outcomes.Rec
 	for {
 		record, err := w.outcomes.Settle(saving, claim, outcome)
 		if err == nil {
+			w.bus.Log.Info("job ended", job.ID.Run.Kind+"_id", job.ID.Run.ID, "job", job.ID.Key(), "status", record.Status,
+				"tokens", record.Usage.Tokens(), "duration_ms", record.DurationMS, "error", record.Error)
 			return w.report(saving, job, record.Receipt)
 		}
 		if !errors.Is(err, bus.ErrUnavailable) {

@@ -1,0 +1,106 @@
+package bus
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
+	"fleet/schemas"
+)
+
+const (
+	// maxFailures is how often one process may fail on a message. Outages and declines do not count.
+	maxFailures   = 6
+	failingAtOnce = 4096
+	failurePause  = 200 * time.Millisecond
+	// declinePause is short at first, as the next process to ask may be the right one.
+	declinePause  = 10 * time.Millisecond
+	maxRetryPause = 5 * time.Second
+)
+
+// Handled is what became of one delivery of a message.
+type Handled struct {
+	Inbox   schemas.Inbox
+	Message Message
+	Fate    Fate
+	Took    time.Duration
+}
+
+// Fate is how a delivery ended.
+type Fate string
+
+// The ends of a delivery. A declined or failed message comes again.
+const (
+	Done     Fate = "done"
+	Declined Fate = "declined"
+	Failed   Fate = "failed"
+	Buried   Fate = "dead"
+)
+
+// handler decodes a message, runs the route's handler, and decides between retry and dead letter.
+func (b *Bus) handler(route Route) message.NoPublishHandlerFunc {
+	failures := expirable.NewLRU[uint64, int](failingAtOnce, nil, 0)
+	return func(routed *message.Message) error {
+		ctx, started := routed.Context(), time.Now()
+		d := ctx.Value(deliveryKey{}).(*delivery)
+		handled := Handled{Inbox: route.Inbox, Message: d.message, Fate: Done}
+		cause := Guarded(func() (err error) {
+			if route.Inbox != RawRequests {
+				if handled.Message, err = b.decode(ctx, d.message); err != nil {
+					return err
+				}
+			}
+			if err := checkSender(route.Inbox, handled.Message); err != nil {
+				return err
+			}
+			return route.Handle(ctx, handled.Message)
+		})
+		err, deliveries := cause, time.Duration(min(d.message.Delivery, 100))
+		switch later, chosen := errors.AsType[Later](cause); {
+		case cause == nil:
+		case ctx.Err() != nil:
+			return cause
+		case chosen:
+			handled.Fate, d.retryIn = Declined, time.Duration(later)
+		case errors.Is(cause, ErrDeclined):
+			handled.Fate, d.retryIn = Declined, min(deliveries*deliveries*declinePause, maxRetryPause)
+		default:
+			handled.Fate, d.retryIn = Failed, min(deliveries*failurePause, maxRetryPause)
+			count, _ := failures.Get(d.message.Sequence)
+			if !errors.Is(cause, ErrUnavailable) {
+				count++
+				failures.Add(d.message.Sequence, count)
+			}
+			if _, poisoned := errors.AsType[poison](cause); poisoned || count >= maxFailures {
+				if err = b.bury(ctx, route, d.message, cause); err == nil {
+					handled.Fate = Buried
+				}
+			}
+		}
+		handled.Took = time.Since(started)
+		b.record(handled, cause)
+		return err
+	}
+}
+
+func (b *Bus) record(handled Handled, cause error) {
+	if b.options.Observe != nil {
+		b.options.Observe(handled)
+	}
+	m := handled.Message
+	// The second word of a type says what the event is about: fleet.review.admitted.v1 has a review_id.
+	noun, _, _ := strings.Cut(strings.TrimPrefix(m.Type, "fleet."), ".")
+	job := noun == "job"
+	if job || noun == "" {
+		noun = "run"
+	}
+	switch {
+	case handled.Fate == Failed, handled.Fate == Buried:
+		b.Log.Warn("handler failed", "inbox", handled.Inbox, "type", m.Type, noun+"_id", m.About, "fate", handled.Fate, "error", cause)
+	case handled.Fate == Done && m.About != "" && !job:
+		b.Log.Info("handled", "inbox", handled.Inbox, "type", m.Type, noun+"_id", m.About)
+	}
+}

@@ -1,0 +1,74 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"fleet/schemas"
+)
+
+// A guest is a requester or a worker in a NATS account of its own: see deploy/accounts.conf. It can
+// create nothing, so a trusted server prepares what guests use.
+
+// workersLane is where the bus puts what a guest worker sends to the shared lane. Each shared inbox
+// reads it too, and accepts from it only word of a job.
+const workersLane schemas.Lane = "workers"
+
+func checkSender(inbox schemas.Inbox, message Message) error {
+	if message.Subject == workersLane.Subject(inbox) && message.Type != schemas.TypeJobStarted && message.Type != schemas.TypeJobFinished {
+		return Poison(fmt.Errorf("a worker may not send an event of type %q", message.Type))
+	}
+	return nil
+}
+
+// Provision makes the streams, the store of content and further buckets.
+func (b *Bus) Provision(ctx context.Context, buckets ...BucketSpec) error {
+	for _, spec := range streams {
+		if _, err := b.stream(ctx, spec); err != nil {
+			return err
+		}
+	}
+	for _, spec := range append(buckets, contentBucket) {
+		if _, err := b.Bucket(spec).open(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// InboxOpener makes the consumers of guests' inboxes. A guest that made its own could have it
+// deliver to any subject.
+func (b *Bus) InboxOpener() Responder {
+	return Respond(schemas.OpenInbox, func(ctx context.Context, inbox schemas.Inbox) (struct{}, error) {
+		if !schemas.ValidID(string(inbox)) {
+			return struct{}{}, fmt.Errorf("inbox %q: use %s", inbox, schemas.IDRule)
+		}
+		stream, err := b.stream(ctx, Work)
+		if err == nil {
+			_, err = retry(ctx, b, attemptLimit, func(ctx context.Context) (jetstream.Consumer, error) {
+				return stream.CreateConsumer(ctx, consumerConfig(schemas.SharedLane, inbox))
+			})
+		}
+		return struct{}{}, err
+	})
+}
+
+// unanswered tells a look-up that this user may not make from one that the bus missed.
+func (b *Bus) unanswered(ctx context.Context, err error) error {
+	if errors.Is(err, nats.ErrNoResponders) {
+		if _, why := b.js.AccountInfo(ctx); forbidden(why) {
+			return why
+		}
+	}
+	return err
+}
+
+// isInbox reports whether a reply subject is a client's inbox, or NATS's stand-in for a guest's.
+func isInbox(subject string) bool {
+	return strings.HasPrefix(subject, "_INBOX") || strings.HasPrefix(subject, "_R_.")
+}

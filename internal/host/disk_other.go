@@ -1,0 +1,6 @@
+//go:build !(linux || darwin || freebsd)
+
+package host
+
+// Free returns the bytes that this user may still write to the store's disk, if that can be told.
+func (Home) Free() (bytes uint64, known bool) { return 0, false }
