@@ -27,7 +27,9 @@ type release struct {
 var releases = []release{
 	{"go", "github.com/google/uuid", "v1.3.0", "v1.3.1", false},
 	{"npm", "ws", "8.17.0", "8.17.1", false},
+	{"go", "github.com/golang-jwt/jwt/v5", "v5.2.1", "v5.2.2", true},
 	{"go", "github.com/gorilla/csrf", "v1.7.2", "v1.7.3", false},
+	{"go", "github.com/gorilla/csrf", "v1.7.2", "v1.7.3", true},
 	{"python", "h11", "0.14.0", "0.16.0", false},
 	{"go", "github.com/go-chi/chi/v5", "v5.2.1", "v5.2.2", false},
 	{"go", "github.com/go-chi/chi/v5", "v5.2.1", "v5.2.2", true},
