@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -21,8 +22,8 @@ type reviewFlags struct {
 	*targeting
 	*spending
 	*reporting
-	options schemas.Options
-	dryRun  bool
+	options      schemas.Options
+	dryRun, post bool
 }
 
 func reviewCommand() *cobra.Command {
@@ -31,6 +32,7 @@ func reviewCommand() *cobra.Command {
 		Short: "Review files, folders, a change or a topic; by default, the uncommitted changes",
 		Example: `  fleet review --base main --model anthropic/claude-sonnet-4-5
   fleet review api/hook.go --topic "Can a caller reach internal hosts?"
+  fleet review --pr https://github.com/acme/shop/pull/7 --post
   git show | fleet review --diff -`,
 	}
 	f := &reviewFlags{targeting: addTargeting(cmd), spending: addSpending(cmd), reporting: addReporting(cmd)}
@@ -41,57 +43,63 @@ func reviewCommand() *cobra.Command {
 	flags.BoolVar(&f.options.NoVerify, "no-verify", false, "skip the pass that confirms or rejects findings")
 	flags.BoolVar(&f.options.NoCache, "no-cache", false, "call the models even where a reply is cached")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan and the estimate, and call no model")
+	flags.BoolVar(&f.post, "post", false, "post the review on the pull request")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error { return f.run(cmd.Context(), paths) }
 	return cmd
 }
 
 func (f *reviewFlags) run(ctx context.Context, paths []string) error {
+	if err := f.check(paths); err != nil {
+		return err
+	}
+	if f.post && f.pr == "" {
+		return errors.New("--post needs --pr URL")
+	}
 	cfg, bounds, err := f.settings()
 	if err != nil {
 		return err
 	}
 	f.options.Models, f.options.Effort, f.options.Budget, f.options.TimeoutMS = bounds.Models, bounds.Effort, bounds.Budget, bounds.TimeoutMS
 
-	var snap schemas.Snapshot
+	var subject subject
 	var taking errgroup.Group
-	taking.Go(func() (err error) {
-		snap, err = f.take(ctx, paths)
-		return err
-	})
+	if f.pr == "" {
+		taking.Go(func() (err error) {
+			subject.snap, err = f.take(ctx, paths)
+			return err
+		})
+	}
 	a, err := openPipeline(ctx, cfg, !f.dryRun)
 	if err != nil {
 		return err
 	}
 	defer a.Close()
-	if err := taking.Wait(); err != nil {
-		return err
+	if err = taking.Wait(); f.pr != "" {
+		subject, err = readPull(ctx, a, f.pr, f.target.Topic)
 	}
-
-	submission, err := a.Client.Prepare(ctx, &snap, f.options)
 	if err != nil {
 		return err
 	}
-	estimate, err := a.Client.Estimate(ctx, submission)
+
+	proposal, err := a.Client.Propose(ctx, &subject.snap, f.options, subject.history)
 	if err != nil {
 		return err
 	}
 	if f.dryRun {
-		return f.printEstimate(estimate)
+		return f.printEstimate(proposal.Estimate)
 	}
-	if estimate.Confirm && !submission.Confirm {
-		if err := confirm(ctx, plan.Question(estimate)); err != nil {
-			return err
-		}
-		submission.Confirm = true
-	}
-	if err := a.Client.Submit(ctx, submission); err != nil {
-		return err
-	}
-	report, err := follow(ctx, a, submission.ID, f.reporting)
+	id, err := a.Client.Start(ctx, proposal, func(e schemas.Estimate) error { return confirm(ctx, plan.Question(e)) })
 	if err != nil {
 		return err
 	}
-	if len(estimate.Models) == 0 && report.Status == schemas.Failed && a.Private() {
+	report, err := follow(ctx, a, id, f.reporting)
+	if err != nil {
+		return err
+	}
+	if f.post {
+		subject.post(ctx, a, report, f.reporting)
+	}
+	if len(proposal.Estimate.Models) == 0 && report.Status == schemas.Failed && a.Private() {
 		say("To have a model read it, set OPENAI_API_KEY and run:\n  %s --model openai/gpt-5", commandLine())
 	}
 	return f.verdict(report)

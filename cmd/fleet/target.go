@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"fleet/internal/forge"
 	"fleet/internal/snapshot"
 	"fleet/schemas"
 )
@@ -20,6 +21,7 @@ type targeting struct {
 	cmd    *cobra.Command
 	target snapshot.Target
 	diff   string
+	pr     string
 }
 
 func addTargeting(cmd *cobra.Command) *targeting {
@@ -29,18 +31,31 @@ func addTargeting(cmd *cobra.Command) *targeting {
 	flags.StringVar(&t.target.Commit, "commit", "", "review the commit `REF`")
 	flags.BoolVar(&t.target.Staged, "staged", false, "review the staged changes")
 	flags.StringVar(&t.diff, "diff", "", "review the diff in `FILE`, or - for standard input")
+	flags.StringVar(&t.pr, "pr", "", "review the GitHub pull request at `URL`")
 	flags.StringVar(&t.target.Topic, "topic", "", "the `TEXT` to review, or the question to ask of the target")
-	cmd.MarkFlagsMutuallyExclusive("base", "commit", "staged", "diff")
+	cmd.MarkFlagsMutuallyExclusive("base", "commit", "staged", "diff", "pr")
 	return t
 }
 
-func (t *targeting) take(ctx context.Context, paths []string) (schemas.Snapshot, error) {
+func (t *targeting) check(paths []string) error {
 	// An unset variable in a script must not turn one review into another.
-	for _, name := range []string{"base", "commit", "diff"} {
+	for _, name := range []string{"base", "commit", "diff", "pr"} {
 		if flag := t.cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return schemas.Snapshot{}, fmt.Errorf("--%s is empty", name)
+			return fmt.Errorf("--%s is empty", name)
 		}
 	}
+	if t.pr == "" {
+		return nil
+	}
+	if len(paths) > 0 {
+		return errors.New("--pr reviews the whole pull request, and takes no paths")
+	}
+	_, _, err := forge.ParseURL(t.pr)
+	return err
+}
+
+// take reads any target but a pull request.
+func (t *targeting) take(ctx context.Context, paths []string) (schemas.Snapshot, error) {
 	if len(paths) == 1 && paths[0] == "-" {
 		t.diff, paths = "-", nil
 	}

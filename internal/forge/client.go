@@ -3,10 +3,9 @@
 // A review of a pull request takes these steps:
 //
 //	client, err := forge.New(forge.Options{APIURL: apiURL, Token: token})
-//	ref, err := client.ParseURL(address)
-//	pull, err := client.PullRequest(ctx, ref)
-//	diff, err := client.Diff(ctx, pull)  // on ErrTooLarge, fetch pull.GitRef() and diff with git
-//	state, err := client.State(ctx, ref) // what the last review left for this one
+//	pull, err := client.Find(ctx, address)
+//	diff, err := client.Diff(ctx, pull)       // on ErrTooLarge, fetch pull.GitRef() and diff with git
+//	state, err := client.State(ctx, pull.Ref) // what the last review left for this one
 //	…
 //	err = client.Publish(ctx, pull, forge.Publication{Report: report, Files: files, Threshold: schemas.S1, State: next})
 package forge
@@ -28,7 +27,7 @@ import (
 
 // The errors that callers act on. Test for them with errors.Is.
 var (
-	// ErrTooLarge: GitHub won't serve this diff or file, or the state doesn't fit in a comment.
+	// ErrTooLarge: GitHub won't serve this diff or file, or the state is past its limit.
 	ErrTooLarge = errors.New("too large for GitHub's API")
 	// ErrRefused: the token may not post, as on a fork's pull request. Show the report elsewhere.
 	ErrRefused = errors.New("GitHub refused the post")

@@ -47,32 +47,7 @@ func must[T any](value T, err error) T {
 // connect returns a new client, as a fresh runner would have, and the pull request as it stands.
 func connect(t *testing.T, server *forgetest.Server) (*forge.Client, forge.PullRequest) {
 	client := must(forge.New(forge.Options{APIURL: server.APIURL, Token: forgetest.Token, Wait: server.Wait}))
-	return client, must(client.PullRequest(t.Context(), must(client.ParseURL(server.PullURL))))
-}
-
-func TestParseURL(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct{ api, address, wantErr string }{
-		{"", " https://GitHub.com/acme/shop/pull/7/files?w=1#diff-1\n", ""},
-		{"", "www.github.com/acme/shop/pull/7.diff", ""},
-		{"https://git.corp.test/api/v3", "https://git.corp.test/acme/shop/pull/7/", ""},
-		{"https://api.corp.test", "https://corp.test/acme/shop/pull/7", ""},
-		{"", "https://git.corp.test/acme/shop/pull/7", "configured GitHub host"},
-		{"", "https://github.com@other.test/acme/shop/pull/7", "configured GitHub host"},
-		{"https://git.corp.test/api/v3", "https://github.com/acme/shop/pull/7", "configured GitHub host"},
-		{"", "https://github.com/acme/shop/issues/7", "looks like"},
-		{"", "https://github.com/acme/../pull/7", "looks like"},
-		{"", "https://github.com/acme/shop/pull/0", "looks like"},
-		{"", "7", "looks like"},
-	} {
-		got, err := must(forge.New(forge.Options{APIURL: c.api})).ParseURL(c.address)
-		if c.wantErr == "" && (err != nil || got != ref) || c.wantErr != "" && !strings.Contains(fmt.Sprint(err), c.wantErr) {
-			t.Errorf("%q: got %v, %v", c.address, got, err)
-		}
-	}
-	if _, err := forge.New(forge.Options{APIURL: "git.corp.test"}); err == nil {
-		t.Error("an API URL with no scheme was accepted")
-	}
+	return client, must(client.Find(t.Context(), server.PullURL))
 }
 
 func TestReadingAPullRequest(t *testing.T) {
@@ -85,7 +60,7 @@ func TestReadingAPullRequest(t *testing.T) {
 	})
 	server.Fail(forgetest.Fault{Method: "GET", Suffix: "/pulls/7", Status: 502})
 	client, pull := connect(t, server)
-	if !pull.Outsider() || !pull.Draft || !pull.Open || pull.Labels[0] != "fleet" || pull.Base == pull.Head || !strings.HasSuffix(pull.CloneURL, "/acme/shop.git") {
+	if !pull.Outsider() || !pull.Draft || !pull.Open || pull.Labels[0] != "fleet" || pull.Base == pull.Head || pull.ChangedFiles != 1 {
 		t.Errorf("got %+v", pull)
 	}
 	if got := must(client.Diff(t.Context(), pull)); got != diff {
@@ -133,16 +108,14 @@ func TestWebhooks(t *testing.T) {
 	form.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for _, request := range []*http.Request{delivery("synchronize", secret), resign(form, "payload="+url.QueryEscape(string(must(io.ReadAll(form.Body)))))} {
 		event := must(forge.ParseWebhook(request, secret))
-		if diff := cmp.Diff(pull, event.Pull); diff != "" || !event.NeedsReview() || event.Delivery == "" {
+		if diff := cmp.Diff(pull, event.Pull); diff != "" || event.Action == "" || event.Delivery == "" {
 			t.Errorf("got %+v\n%s", event, diff)
 		}
 	}
 	ping := resign(delivery("", secret), "{}")
 	ping.Header.Set("X-GitHub-Event", "ping")
-	for _, request := range []*http.Request{ping, delivery("closed", secret)} {
-		if event := must(forge.ParseWebhook(request, secret)); event.NeedsReview() {
-			t.Errorf("got %+v", event)
-		}
+	if event := must(forge.ParseWebhook(ping, secret)); event.Action != "" {
+		t.Errorf("got %+v", event)
 	}
 	unsigned := delivery("opened", secret)
 	unsigned.Header.Del("X-Hub-Signature-256")

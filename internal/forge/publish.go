@@ -28,7 +28,7 @@ type Publication struct {
 	// Strict counts a review with a missing faction as not reviewed.
 	Strict bool
 	// State is kept in the summary for Client.State to return, readable by anyone who can read the
-	// pull request. It must compress to 30,000 bytes. Nil keeps the state that is there.
+	// pull request. One that Fits needs no further comments. Nil keeps the state that is there.
 	State []byte
 }
 
@@ -37,7 +37,7 @@ type Publication struct {
 // again, after a failure or another push, posts nothing twice.
 //
 // It posts all that it may, then reports ErrRefused if the token lacked a right, ErrTooLarge if the
-// state didn't fit, or ErrSuperseded if pull.Head is no longer the head. A superseded review sets
+// state passed 8 MiB, or ErrSuperseded if pull.Head is no longer the head. A superseded review sets
 // only its own commit's status.
 func (c *Client) Publish(ctx context.Context, pull PullRequest, p Publication) error {
 	if !slices.Contains([]schemas.Severity{"", schemas.S0, schemas.S1, schemas.S2, schemas.S3}, p.Threshold) {
@@ -70,39 +70,60 @@ func (c *Client) ready(ctx context.Context, pull PullRequest) error {
 
 // postSummary returns the summary's address.
 func (c *Client) postSummary(ctx context.Context, pull PullRequest, p Publication, inline map[int]bool) (string, error) {
-	summaries, err := c.summaries(ctx, pull.Ref)
+	own, err := c.comments(ctx, pull.Ref)
 	if err != nil {
 		return "", err
 	}
 	packed, stateErr := pack(p.State)
-	if len(summaries) > 0 && (p.State == nil || stateErr != nil) {
-		packed, _ = marked(summaryMarker, summaries[0].GetBody())
+	value, parts := split(packed)
+	if p.State == nil || stateErr != nil {
+		value = own.value()
 	}
-	request := github.IssueCommentRequest{Body: summary(pull, p, inline, packed)}
+	// The parts go first, so that the summary never names one that is missing.
+	if err := c.postParts(ctx, pull, own, parts); err != nil {
+		return "", err
+	}
+	request := github.IssueCommentRequest{Body: summary(pull, p, inline, mark(summaryMarker, value))}
 	if err := c.ready(ctx, pull); err != nil {
 		return "", err
 	}
 	var comment *github.IssueComment
-	if len(summaries) == 0 {
+	if len(own.summaries) == 0 {
 		comment, _, err = c.github.Issues.CreateComment(ctx, pull.Owner, pull.Repo, pull.Number, request)
 	} else {
-		comment, _, err = c.github.Issues.UpdateComment(ctx, pull.Owner, pull.Repo, summaries[0].GetID(), request)
-		summaries = summaries[1:]
+		comment, _, err = c.github.Issues.UpdateComment(ctx, pull.Owner, pull.Repo, own.summaries[0].GetID(), request)
 	}
 	if err := c.wrote("the summary", err); err != nil {
 		return "", err
 	}
-	return comment.GetHTMLURL(), errors.Join(stateErr, c.remove(ctx, pull.Ref, summaries))
+	return comment.GetHTMLURL(), errors.Join(stateErr, c.remove(ctx, pull.Ref, own.spares(value)))
 }
 
-// remove deletes spare summaries, which would go on showing an old verdict.
+func (c *Client) postParts(ctx context.Context, pull PullRequest, own ownComments, parts []string) error {
+	for _, part := range parts {
+		if _, posted := own.part(part); posted {
+			continue
+		}
+		if err := c.ready(ctx, pull); err != nil {
+			return err
+		}
+		body := mark(partMarker, part) + "Fleet keeps part of its list of open findings here. Deleting this comment stops later reviews."
+		_, _, err := c.github.Issues.CreateComment(ctx, pull.Owner, pull.Repo, pull.Number, github.IssueCommentRequest{Body: body})
+		if err := c.wrote("the open findings", err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes spare comments, such as a summary that would go on showing an old verdict.
 func (c *Client) remove(ctx context.Context, ref Ref, spares []*github.IssueComment) error {
 	for _, spare := range spares {
 		if err := c.pace(ctx); err != nil {
 			return err
 		}
 		_, err := c.github.Issues.DeleteComment(ctx, ref.Owner, ref.Repo, spare.GetID())
-		if err := c.wrote("the removal of a spare summary", err); err != nil {
+		if err := c.wrote("the removal of a spare comment", err); err != nil {
 			return err
 		}
 	}

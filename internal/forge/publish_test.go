@@ -209,12 +209,34 @@ func TestHugeReviewsFitTheirComments(t *testing.T) {
 	if body := record.Comments[0].Body; len(record.Inline) != 10 || !strings.Contains(body, "Problem 1999") || !strings.Contains(body, "don't fit") {
 		t.Errorf("%d inline, summary ends %q", len(record.Inline), body[len(body)-300:])
 	}
-	kept := p.State
-	p.State = make([]byte, 40_000)
-	rand.Read(p.State)
+}
+
+func TestALargeStateSpillsIntoFurtherComments(t *testing.T) {
+	t.Parallel()
+	server, p := newServer(t), publication()
 	client, pull := connect(t, server)
-	if err := client.Publish(t.Context(), pull, p); !errors.Is(err, forge.ErrTooLarge) || !bytes.Equal(must(client.State(t.Context(), ref)), kept) || len(server.Record().Statuses) != 2 {
+	for _, c := range []struct{ bytes, comments int }{{120_000, 4}, {50_000, 3}, {10, 1}} {
+		p.State = make([]byte, c.bytes)
+		rand.Read(p.State)
+		server.Fail(forgetest.Fault{Method: "POST", Suffix: "/issues/7/comments", Status: 502, Landed: true})
+		publish(t, server, p)
+		// A review with no state of its own keeps the parts.
+		record := publish(t, server, publication())
+		if len(record.Comments) != c.comments || !bytes.Equal(must(client.State(t.Context(), ref)), p.State) {
+			t.Errorf("%d bytes: the state differs, or %d comments are not %d", c.bytes, len(record.Comments), c.comments)
+		}
+	}
+	kept := p.State
+	p.State = make([]byte, 9<<20)
+	if err := client.Publish(t.Context(), pull, p); !errors.Is(err, forge.ErrTooLarge) || !bytes.Equal(must(client.State(t.Context(), ref)), kept) {
 		t.Errorf("got %v", err)
+	}
+
+	server = newServer(t)
+	server.Add(forgetest.Comment{Author: forgetest.Login, Body: "<!-- fleet:summary:v1 parts:0123456789abcdef -->"})
+	client, _ = connect(t, server)
+	if _, err := client.State(t.Context(), ref); err == nil {
+		t.Error("a state whose parts were deleted passed for an empty one")
 	}
 }
 

@@ -7,28 +7,19 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/google/go-github/v93/github"
+
+	"fleet/schemas"
 )
 
 // maxDiffBytes bounds memory: GitHub limits a diff's lines and files, not their length.
 const maxDiffBytes = 64 << 20
 
 // Ref names a pull request.
-type Ref struct {
-	Owner, Repo string
-	Number      int
-}
-
-func (r Ref) String() string { return fmt.Sprintf("%s/%s#%d", r.Owner, r.Repo, r.Number) }
-
-// GitRef is where the base repository keeps the head, a fork's too.
-func (r Ref) GitRef() string { return fmt.Sprintf("refs/pull/%d/head", r.Number) }
+type Ref = schemas.PullRef
 
 // PullRequest is a pull request at one moment. Its title, branch names and labels are untrusted.
 type PullRequest struct {
@@ -37,8 +28,6 @@ type PullRequest struct {
 	// Base and Head are commit ids. Base is on the target branch and may be ahead of the merge base.
 	Base, Head             string
 	BaseBranch, HeadBranch string
-	// CloneURL is the base repository's.
-	CloneURL string
 	// Fork is set when the head is in another repository, or in one that was deleted.
 	Fork   bool
 	Author string
@@ -46,6 +35,8 @@ type PullRequest struct {
 	Association string
 	Labels      []string
 	Draft, Open bool
+	// ChangedFiles counts them all, even those that GitHub won't list.
+	ChangedFiles int
 }
 
 // Outsider reports whether someone with no standing in the repository sent the change from a fork.
@@ -53,26 +44,19 @@ func (p PullRequest) Outsider() bool {
 	return p.Fork && !slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, p.Association)
 }
 
-// ParseURL reads a pull request's address as a browser shows it, on any of its tabs. It refuses
-// every host but the configured one, so that an address cannot choose where the token goes.
-func (c *Client) ParseURL(address string) (Ref, error) {
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
-		address = "https://" + address
+// Find reads the pull request at an address as a browser shows it, on any of its tabs. It asks only
+// the configured API, so that an address cannot choose where the token goes.
+func (c *Client) Find(ctx context.Context, address string) (PullRequest, error) {
+	site, ref, err := ParseURL(address)
+	if err != nil {
+		return PullRequest{}, err
 	}
-	errShape := fmt.Errorf("a pull request's URL looks like https://%s/OWNER/REPO/pull/NUMBER", c.webHost)
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" {
-		return Ref{}, errShape
+	pull, err := c.PullRequest(ctx, ref)
+	// Behind a proxy, only the answer tells which site the API serves.
+	if site.Host != c.webHost && (err != nil || hostOf(pull.URL) != site.Host) {
+		return PullRequest{}, errors.Join(fmt.Errorf("the pull request is on %q, but the configured GitHub host is %s", site.Host, c.webHost), err)
 	}
-	parts := regexp.MustCompile(`^/(\w[\w-]*)/(\.*[\w-][\w.-]*)/pull/([1-9]\d{0,8})(/.*|\.diff|\.patch)?$`).FindStringSubmatch(parsed.Path)
-	if parts == nil {
-		return Ref{}, errShape
-	}
-	if host := strings.ToLower(parsed.Host); host != c.webHost && host != "www."+c.webHost {
-		return Ref{}, fmt.Errorf("the pull request is on %q, but the configured GitHub host is %s: set the API URL to use another", host, c.webHost)
-	}
-	number, err := strconv.Atoi(parts[3])
-	return Ref{Owner: parts[1], Repo: parts[2], Number: number}, err
+	return pull, err
 }
 
 // PullRequest reads a pull request as it stands.
@@ -104,10 +88,9 @@ func convert(ref Ref, pull *github.PullRequest) (PullRequest, error) {
 	return PullRequest{
 		Ref: ref, Title: pull.GetTitle(), URL: pull.GetHTMLURL(),
 		Base: base.GetSHA(), Head: head.GetSHA(), BaseBranch: base.GetRef(), HeadBranch: head.GetRef(),
-		CloneURL: base.GetRepo().GetCloneURL(),
-		Fork:     head.GetRepo() == nil || head.GetRepo().GetFullName() != base.GetRepo().GetFullName(),
-		Author:   pull.GetUser().GetLogin(), Association: pull.GetAuthorAssociation(),
-		Labels: labels, Draft: pull.GetDraft(), Open: pull.GetState() == "open",
+		Fork:   head.GetRepo() == nil || head.GetRepo().GetFullName() != base.GetRepo().GetFullName(),
+		Author: pull.GetUser().GetLogin(), Association: pull.GetAuthorAssociation(),
+		Labels: labels, Draft: pull.GetDraft(), Open: pull.GetState() == "open", ChangedFiles: pull.GetChangedFiles(),
 	}, nil
 }
 

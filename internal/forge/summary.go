@@ -37,12 +37,15 @@ func (p *page) list(title string, lines []string) {
 	}
 }
 
+// Summary is the summary comment for showing elsewhere, with every finding in it.
+func Summary(pull PullRequest, p Publication) string { return summary(pull, p, nil, "") }
+
 // summary writes the summary comment, most important first, so that only the least is left out.
-func summary(pull PullRequest, p Publication, inline map[int]bool, packedState string) string {
+func summary(pull PullRequest, p Publication, inline map[int]bool, marker string) string {
 	const footerRoom, maxGapsText = 500, 6000
 	report := p.Report
 	page := &page{room: maxBody - footerRoom}
-	page.WriteString(mark(summaryMarker, packedState))
+	page.WriteString(marker)
 	_, description := p.verdict()
 	page.add("## Fleet Command Report")
 	page.add("**" + description + "**")

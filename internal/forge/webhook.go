@@ -30,16 +30,6 @@ type Event struct {
 	Pull  PullRequest
 }
 
-// NeedsReview reports whether the event brings a head to review: a push to a pull request that is
-// open and no draft, or its becoming one. Whether to spend tokens on an Outsider is the caller's choice.
-func (e Event) NeedsReview() bool {
-	switch e.Action {
-	case "opened", "reopened", "synchronize", "ready_for_review":
-		return e.Pull.Open && !e.Pull.Draft
-	}
-	return false
-}
-
 // ParseWebhook checks a delivery's SHA-256 signature and then reads it. With an empty secret it
 // accepts nothing. GitHub waits ten seconds for the answer, so review afterwards; and deliveries may
 // come out of order, so read the pull request again before cancelling another review.

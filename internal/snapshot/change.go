@@ -152,6 +152,14 @@ func (b *builder) compareCommits(ctx context.Context, s *source, t Target) (c co
 	c.changes, err = s.listFrom(ctx, origin.Base, func(ctx context.Context, from string) ([]git.Change, error) {
 		return s.repo.Between(ctx, from, origin.Commit)
 	})
+	if err != nil || t.Head == "" {
+		return c, err
+	}
+	// The author chooses the merge base, so settings come from the base itself.
+	tip, err := s.repo.Resolve(ctx, t.Base)
+	if err == nil && tip != origin.Base {
+		s.base, err = s.repo.Files(ctx, tip)
+	}
 	return c, err
 }
 

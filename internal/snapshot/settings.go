@@ -42,8 +42,14 @@ type attribute struct {
 	set                   bool
 }
 
+// baseFiles is the revision that settings come from.
+type baseFiles interface {
+	baseText(name string) (string, error)
+	baseGlob(pattern string) []string
+}
+
 // loadSettings reads the settings that bear on the target's paths.
-func (b *builder) loadSettings(s *source, paths []string) error {
+func (b *builder) loadSettings(s baseFiles, paths []string) error {
 	if len(paths) > MaxFiles {
 		return errTooManyFiles
 	}

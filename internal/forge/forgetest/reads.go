@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/cgi"
+	"os/exec"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
@@ -25,6 +27,7 @@ func (s *Server) routes() http.Handler {
 	})
 	mux.HandleFunc("GET "+pull, s.pull)
 	mux.HandleFunc("GET "+pull+"/files", s.files)
+	mux.HandleFunc("GET "+repo+"/git/trees/{revision}", s.tree)
 	mux.HandleFunc("GET "+repo+"/contents/{path...}", s.contents)
 	mux.HandleFunc("GET "+pull+"/comments", func(w http.ResponseWriter, r *http.Request) { s.list(w, r, s.record.Inline) })
 	mux.HandleFunc("GET "+issue+"/comments", func(w http.ResponseWriter, r *http.Request) { s.list(w, r, s.record.Comments) })
@@ -76,7 +79,8 @@ func (s *Server) pullObject() object {
 		labels = append(labels, object{"name": name})
 	}
 	return object{
-		"number": Number, "state": "open", "title": "Add a webhook", "html_url": s.PullURL, "draft": s.settings.Draft,
+		"number": Number, "state": cmp.Or(s.settings.State, "open"), "changed_files": len(s.diff()),
+		"title": "Add a webhook", "html_url": s.PullURL, "draft": s.settings.Draft,
 		"user": object{"login": "author"}, "author_association": s.settings.Association, "labels": labels,
 		"base": object{"sha": s.settings.Base, "ref": "main", "repo": s.repoObject(Owner)},
 		"head": object{"sha": s.settings.Head, "ref": "feature", "repo": s.repoObject(headOwner)},
@@ -107,7 +111,15 @@ func shown(file *gitdiff.File) []*gitdiff.TextFragment {
 func (s *Server) files(w http.ResponseWriter, r *http.Request) {
 	var items []object
 	for _, file := range s.diff() {
-		item := object{"filename": cmp.Or(file.NewName, file.OldName)}
+		item := object{"filename": cmp.Or(file.NewName, file.OldName), "status": "modified"}
+		switch {
+		case file.IsNew:
+			item["status"] = "added"
+		case file.IsDelete:
+			item["status"] = "removed"
+		case file.IsRename:
+			item["status"], item["previous_filename"] = "renamed", file.OldName
+		}
 		var patch strings.Builder
 		for _, fragment := range shown(file) {
 			patch.WriteString(fragment.String())
@@ -127,6 +139,35 @@ func (s *Server) contents(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusOK, object{"type": "file", "encoding": "none", "content": ""})
 	default:
 		reply(w, http.StatusOK, object{"type": "file", "encoding": "base64", "content": []byte(content)})
+	}
+}
+
+func (s *Server) tree(w http.ResponseWriter, r *http.Request) {
+	files, known := s.settings.Contents[r.PathValue("revision")]
+	if !known || s.settings.NoTrees {
+		fail(w, http.StatusNotFound, "Not Found")
+		return
+	}
+	entries := []object{}
+	for path := range files {
+		entries = append(entries, object{"path": path, "type": "blob"})
+	}
+	reply(w, http.StatusOK, object{"tree": entries})
+}
+
+// serveGit answers git's own requests, to a caller with the token.
+func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, path string) {
+	program, _ := exec.LookPath("git")
+	switch _, password, _ := r.BasicAuth(); {
+	case s.settings.GitDir == "":
+		http.NotFound(w, r)
+	case password != Token:
+		fail(w, http.StatusUnauthorized, "Bad credentials")
+	default:
+		s.record.GitRequests++
+		r.URL.Path = path
+		backend := cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + s.settings.GitDir, "GIT_HTTP_EXPORT_ALL=1"}}
+		backend.ServeHTTP(w, r)
 	}
 }
 

@@ -33,8 +33,13 @@ type Settings struct {
 	// Diff is the pull request's diff, as git writes it.
 	Diff string
 	// Contents holds files by revision, then by path.
-	Contents    map[string]map[string]string
-	CloneURL    string
+	Contents map[string]map[string]string
+	// NoTrees withholds the listing of Contents.
+	NoTrees bool
+	// GitDir, if set, is a git folder that is served at CloneURL.
+	GitDir, CloneURL string
+	// State is open unless set.
+	State       string
 	Fork, Draft bool
 	Association string
 	Labels      []string
@@ -66,9 +71,9 @@ type Status struct {
 
 // Record is everything posted so far, oldest first.
 type Record struct {
-	Comments, Inline []Comment
-	Reviews          int
-	Statuses         []Status
+	Comments, Inline     []Comment
+	Reviews, GitRequests int
+	Statuses             []Status
 	// Waits lists the calls of Server.Wait, and Limited counts the writes that came too soon.
 	Waits   []time.Duration
 	Limited int
@@ -160,6 +165,10 @@ func (s *Server) serve(routes http.Handler, w http.ResponseWriter, r *http.Reque
 			w.Header().Set(name, value)
 		}
 		fail(w, fault.Status, fault.Message)
+		return
+	}
+	if path, ok := strings.CutPrefix(r.URL.Path, "/"+Owner+"/"+Repo+".git"); ok {
+		s.serveGit(w, r, path)
 		return
 	}
 	authorization := r.Header.Get("Authorization")
