@@ -1,0 +1,14 @@
+package app
+
+import (
+	"context"
+	"net/http"
+
+	"fleet/internal/console"
+)
+
+func init() { httpRoutes = append(httpRoutes, consoleRoutes) }
+
+func consoleRoutes(_ context.Context, a *App, mux *http.ServeMux, operatorToken string) error {
+	return console.Register(mux, a.Client, operatorToken, a.Clock)
+}
