@@ -17,7 +17,7 @@ func Words() map[string]any {
 		"outcome": Outcome, "reviewed": Reviewed, "location": Location, "marks": marks, "details": details,
 		"factionName": factionName, "rating": rating, "confidence": confidence, "dissentText": dissentText,
 		"tokens": tokens, "duration": duration, "elapsed": elapsed, "comma": comma, "seatText": seatText,
-		"analyzerText": analyzerText, "quoteLines": quoteLines, "mustFix": mustFix, "names": names,
+		"analyzerText": analyzerText, "quoteLines": quoteLines, "names": names,
 		"warnings": func(report schemas.Report) []Phrase { return phrases(warnings(report)) },
 		"passages": passageWords,
 		"coverage": coverageWords,
