@@ -46,6 +46,8 @@ type Report struct {
 	Notices    []string        `json:"notices,omitempty"`
 	Confidence float64         `json:"confidence"`
 	Factions   []FactionReport `json:"factions"`
+	// Debate is set in debate mode.
+	Debate *Debate `json:"debate,omitempty"`
 	// Findings is ranked best first.
 	Findings []Issue `json:"findings"`
 	// Refuted, Dismissed and Fixed hold the issues that left Findings.
@@ -185,6 +187,8 @@ type Progress struct {
 	Mode     string    `json:"mode"`
 	Target   string    `json:"target,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
+	// Round is how far a debate has come after its reading: position, then resolution.
+	Round string `json:"round,omitempty"`
 	// Seats has a row for each faction, then for the analyzers and the verifier once they have work.
 	Seats []SeatProgress `json:"factions,omitempty"`
 	// Findings and Tokens are totals so far.

@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"fleet/internal/app"
-	"fleet/internal/export"
 	"fleet/internal/render"
 	"fleet/schemas"
 )
 
-const suspendLimit = 5 * time.Second
+const raiseLimit = time.Minute
+
+// exitWaiting means that a person must decide.
+const exitWaiting exit = 4
 
 // follow shows a review's progress, then prints and saves its report. Ctrl-C suspends the review.
 func follow(ctx context.Context, a *app.App, id string, output *reporting) (schemas.Report, error) {
@@ -33,40 +35,38 @@ func follow(ctx context.Context, a *app.App, id string, output *reporting) (sche
 		say("fleet: %s", report.Error)
 		return report, nil
 	}
-	save(ctx, a, report)
+	if path, err := a.Save(ctx, report); err != nil {
+		say("The report could not be saved as a file: %v", err)
+	} else if path != "" {
+		say("Saved to %s", path)
+	}
+	if call := report.Call(); call.Pending() {
+		raise(ctx, a, call, "fleet resume "+id)
+	}
 	if report.Status != schemas.Complete && report.Usage.Calls+report.Usage.Replayed > 0 {
 		say("To run only what is missing:\n  fleet resume %s", id)
 	}
 	return report, nil
 }
 
-// save waits for this process's briefer. A server's briefer saves on the server, so then it is done here.
-func save(ctx context.Context, a *app.App, report schemas.Report) {
-	if !a.Private() {
-		if _, err := export.Write(a.Root(), report); err != nil {
-			say("The report could not be saved as a file: %v", err)
-		}
+// raise sees a call through to the escalator, which a one-shot starts only now that it has a use for it.
+func raise(ctx context.Context, a *app.App, call *schemas.Call, again string) {
+	ctx, cancel := context.WithTimeout(ctx, raiseLimit)
+	defer cancel()
+	err := a.Start(ctx, app.DecisionParts...)
+	if err == nil {
+		err = a.Client.AwaitRaised(ctx, call)
 	}
-	_ = a.Settle(ctx, schemas.BrieferInbox)
-	if path := export.Path(a.Root(), report); exists(path) {
-		say("Saved to %s", path)
+	if err != nil {
+		say("The decision has not reached the escalator (%v). To raise it again:\n  %s", err, again)
+		return
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	_ = a.SettleDecisions(ctx) // The decision is stored, so only a notice of it can be late.
+	say("A person must decide, now or later:\n  fleet decisions show %[1]s\n  fleet decisions approve %[1]s --option N", call.ID)
 }
 
 func suspend(ctx context.Context, a *app.App, id string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), suspendLimit)
-	defer cancel()
-	// The review may be so young that the merger has yet to hear of it.
-	_, err := a.Client.Suspend(ctx, id)
-	for ; err != nil && ctx.Err() == nil; _, err = a.Client.Suspend(ctx, id) {
-		time.Sleep(10 * time.Millisecond)
-	}
-	if err != nil && !a.Private() {
+	if err := a.Client.Interrupt(ctx, id); err != nil && !a.Private() {
 		say("Interrupted, but the server did not confirm that the review has stopped. To end it:\n  fleet cancel %s", id)
 		return exitInterrupted
 	}

@@ -115,6 +115,8 @@ func (r *reporting) verdict(report schemas.Report) error {
 		return exitUsage
 	case !report.Reviewed, r.strict && report.Status != schemas.Complete:
 		return exitNotReviewed
+	case report.Call().Pending():
+		return exitWaiting
 	case slices.ContainsFunc(report.Findings, func(issue schemas.Issue) bool { return issue.Blocks(r.threshold()) }):
 		return exitFindings
 	}

@@ -26,6 +26,9 @@ func New(b *bus.Bus, lane schemas.Lane) *Client { return &Client{bus: b, lane: l
 
 // Prepare stores a snapshot, and returns a submission for it under a new id.
 func (c *Client) Prepare(ctx context.Context, snap *schemas.Snapshot, options schemas.Options) (schemas.Submission, error) {
+	if err := c.bus.Room(ctx, c.lane); err != nil {
+		return schemas.Submission{}, err
+	}
 	ref, err := c.bus.Store(ctx, snap)
 	return schemas.Submission{ID: schemas.NewID(time.Now()), Snapshot: ref, Options: options}, err
 }
@@ -59,7 +62,9 @@ func (c *Client) Wait(ctx context.Context, id string, watch func(schemas.Progres
 	defer ticker.Stop()
 	for look := true; ; {
 		if look {
-			if report, err := records.Report(ctx, c.bus, id); !errors.Is(err, bus.ErrNotFound) {
+			if report, err := records.Report(ctx, c.bus, id); err == nil {
+				return c.withAnswer(ctx, report)
+			} else if !errors.Is(err, bus.ErrNotFound) {
 				return report, err
 			}
 		}
@@ -79,6 +84,9 @@ func (c *Client) Wait(ctx context.Context, id string, watch func(schemas.Progres
 // Report returns the result of a review that is over.
 func (c *Client) Report(ctx context.Context, id string) (schemas.Report, error) {
 	report, err := records.Report(ctx, c.bus, id)
+	if err == nil {
+		return c.withAnswer(ctx, report)
+	}
 	if !errors.Is(err, bus.ErrNotFound) {
 		return report, err
 	}

@@ -79,7 +79,10 @@ func (p Planner) Make(options schemas.Options, snap *schemas.Snapshot, lessons s
 		}
 		d.Seats = append(d.Seats, seat)
 	}
-	if d.Models, err = Models(settings, d.Seats); err != nil || d.Models == nil {
+	if d.Models, err = Models(settings, d.Seats); err == nil && d.Models == nil && d.Mode == schemas.DebateMode {
+		err = errors.New("a debate needs a model, as analyzers cannot argue: name one with --model PROVIDER/NAME or FLEET_MODEL")
+	}
+	if err != nil || d.Models == nil {
 		return d, err
 	}
 	d.Verify, d.Confirm = !options.NoVerify, lineup.Confirm
@@ -189,6 +192,12 @@ func (d Draft) Estimate() schemas.Estimate {
 		e.Bundles = append(e.Bundles, append([]string{}, material.Paths...))
 		e.Tokens += overhead + len(d.Seats)*text.Tokens(len(material.Text))
 	}
+	if d.Mode == schemas.DebateMode && len(d.Material) > 0 {
+		// One call draws up the options, then each faction takes a position and answers the challenges.
+		calls := 1 + 2*len(d.Seats)
+		e.Calls += calls
+		e.Tokens += calls * (overhead/len(d.Seats) + text.Tokens(len(d.Material[0].Text)))
+	}
 	for _, file := range d.Coverage {
 		if file.Status != "" {
 			e.Skipped = append(e.Skipped, file)
@@ -202,5 +211,8 @@ var ErrUnconfirmed = errors.New(`confirm with --yes, or "confirm": true in a req
 
 // Question is what a mode that asks first has to say.
 func Question(e schemas.Estimate) string {
+	if e.Mode == schemas.DebateMode {
+		return fmt.Sprintf("debate mode deploys %d factions: %d calls and about %d tokens over all its rounds, before tools", len(e.Factions), e.Calls, e.Tokens)
+	}
 	return fmt.Sprintf("%s mode deploys %d factions: at least %d calls and about %d tokens", e.Mode, len(e.Factions), e.Calls, e.Tokens)
 }

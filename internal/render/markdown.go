@@ -29,6 +29,7 @@ type section struct {
 }
 
 var sections = []section{
+	{"Debate", func(r schemas.Report) string { return chaptersMarkdown("####", debateChapters(r)) }, ""},
 	{"Faction Summary", factionSummary, "No faction was deployed."},
 	{"Cost Summary", costSummary, "Nothing was spent."},
 	{"Cross-Faction Findings (flagged by 2+ factions)", crossFaction, none},
@@ -120,6 +121,9 @@ func costSummary(report schemas.Report) string {
 	}
 	if len(rows) == 0 {
 		return ""
+	}
+	if d := report.Debate; d != nil {
+		rows = append(rows, cells("Moderator", tokens(d.Moderator.Usage), duration(d.Moderator.DurationMS), "—", d.Moderator.Model))
 	}
 	if verifier := report.Verifier; verifier != nil {
 		rows = append(rows, cells("Verifier", tokens(verifier.Usage), duration(verifier.DurationMS), fmt.Sprintf("%d rejected", len(report.Refuted)), verifier.Model))

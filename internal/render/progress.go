@@ -24,6 +24,7 @@ type Progress struct {
 	mu     sync.Mutex
 	rows   int
 	shown  map[string]schemas.FactionStatus
+	round  string
 	closed bool
 }
 
@@ -42,6 +43,10 @@ func (p *Progress) Update(progress schemas.Progress) {
 	case p.live:
 		p.draw(liveRows(progress))
 	default:
+		if progress.Round != p.round {
+			p.round = progress.Round
+			fmt.Fprintf(p.w, "debate: the %s round\n", oneLine(p.round))
+		}
 		for _, seat := range progress.Seats {
 			if seat.Status != p.shown[seat.ID] && seat.Status != schemas.FactionPending {
 				p.shown[seat.ID] = seat.Status
@@ -74,7 +79,7 @@ func (p *Progress) draw(rows []string) {
 }
 
 func liveRows(progress schemas.Progress) []string {
-	rows := []string{oneLine(dotted("Reviewing "+text.Line(progress.Target, 40), progress.Mode, comma(progress.Tokens)+" tokens"))}
+	rows := []string{oneLine(dotted("Reviewing "+text.Line(progress.Target, 40), progress.Mode, progress.Round, comma(progress.Tokens)+" tokens"))}
 	idWidth := 0
 	for _, seat := range progress.Seats {
 		idWidth = max(idWidth, ansi.StringWidth(oneLine(seat.ID)))

@@ -33,8 +33,9 @@ const (
 
 // Terminal writes the report for a person at a terminal, most important first. A width of 0 means 80.
 func Terminal(w io.Writer, report schemas.Report, width int, colour bool) error {
-	s := &screen{width: min(max(cmp.Or(width, defaultWidth), minWidth), maxWidth), colour: colour}
+	s := newScreen(width, colour)
 	s.outcome(report)
+	s.chapters(debateChapters(report))
 	s.issues("Must fix", report, mustFix(report))
 	s.issues("Consider", report, bySeverity(filter(report.Findings, func(issue schemas.Issue) bool { return !issue.Blocks(schemas.S1) })))
 	list(s, "Dissent", report.Dissent, func(d schemas.Dissent) string { return names(report, d.Faction) + ": " + dissentText(d) })
@@ -52,6 +53,10 @@ type screen struct {
 	strings.Builder
 	width  int
 	colour bool
+}
+
+func newScreen(width int, colour bool) *screen {
+	return &screen{width: min(max(cmp.Or(width, defaultWidth), minWidth), maxWidth), colour: colour}
 }
 
 func (s *screen) paint(st style, words string) string {
@@ -102,7 +107,7 @@ func (s *screen) outcome(report schemas.Report) {
 	tone := green
 	if !Reviewed(report) || len(mustFix(report)) > 0 {
 		tone = red
-	} else if len(report.Findings) > 0 || report.Status != schemas.Complete {
+	} else if len(report.Findings) > 0 || report.Status != schemas.Complete || report.Call().Pending() {
 		tone = yellow
 	}
 	s.WriteString("\n")

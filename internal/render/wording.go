@@ -24,9 +24,9 @@ func Outcome(report schemas.Report) string {
 	}
 	switch {
 	case Reviewed(report) && len(report.Findings) == 0:
-		return "No findings"
+		return dotted(debateOutcome(report.Debate), "No findings")
 	case Reviewed(report):
-		return found
+		return dotted(debateOutcome(report.Debate), found)
 	}
 	outcome := "NOT REVIEWED"
 	switch report.Status {

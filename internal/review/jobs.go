@@ -35,6 +35,9 @@ func (r *Review) Begin(plan *schemas.Plan) {
 			})
 		}
 	}
+	if debates(plan) {
+		r.Ledger.Add(debateSlot(plan, Framing, schemas.ModeratorSeat, plan.Seats[0]))
+	}
 }
 
 // Verified reports whether the verifier has had its turn.

@@ -16,6 +16,9 @@ func (r *Review) Progress() schemas.Progress {
 			rows[slot.Seat] = len(p.Seats)
 			p.Seats = append(p.Seats, schemas.SeatProgress{ID: slot.Seat, Status: schemas.FactionPending})
 		}
+		if slot.Round == Stating || slot.Round == Resolving {
+			p.Round = slot.Round
+		}
 		row := &p.Seats[rows[slot.Seat]]
 		row.Jobs++
 		row.Findings += slot.Findings

@@ -10,6 +10,7 @@ import (
 	"fleet/internal/assess"
 	"fleet/internal/contract"
 	"fleet/internal/corroborate"
+	"fleet/internal/debate"
 	"fleet/internal/round"
 	"fleet/schemas"
 )
@@ -30,6 +31,8 @@ type Evidence struct {
 	Answers  []Answer
 	Analysis schemas.Analysis
 	Rulings  []schemas.Ruling
+	Motion   schemas.Motion
+	Stances  []Stance
 	Notes    []string
 	// Snapshot may be nil if there are no findings.
 	Snapshot *schemas.Snapshot
@@ -64,6 +67,9 @@ func (r *Review) Draft(plan *schemas.Plan, evidence Evidence, now time.Time) sch
 	} else {
 		byAnalyzers(plan, report.Analyzers).judge(&report, false, len(plan.Secrets) > 0)
 	}
+	if debates(plan) {
+		r.resolve(&report, plan, evidence)
+	}
 	report.Notices = r.notices(plan, report, evidence.Notes)
 	return report
 }
@@ -74,6 +80,7 @@ func Finish(report *schemas.Report, plan *schemas.Plan) {
 	corroborate.Rank(report.Findings)
 	report.Dissent = append(report.Dissent, corroborate.Dissent(report.Findings)...)
 	assess.Complete(report, Factions(plan))
+	report.Recommendation = debate.Advice(report.Debate) + report.Recommendation
 }
 
 // collect validates, anchors and numbers every finding.
@@ -101,22 +108,26 @@ func collect(plan *schemas.Plan, evidence Evidence) []schemas.Finding {
 
 func (r *Review) modelRow(id string, answers []Answer) schemas.FactionReport {
 	row := schemas.FactionReport{ID: id, Status: schemas.FactionAbstained}
-	jobs, failed := 0, 0
+	jobs, failed, failedIn := 0, 0, ""
 	for _, slot := range r.Ledger.Slots {
 		if slot.Seat != id {
 			continue
 		}
-		jobs++
 		row.Status, row.Model = schemas.FactionComplete, cmp.Or(row.Model, slot.Model)
 		row.Usage, row.DurationMS = row.Usage.Plus(slot.Usage), row.DurationMS+slot.DurationMS
+		if slot.Round == Reading {
+			jobs++
+		}
 		if slot.Status != round.Done {
-			failed++
+			failed, failedIn = failed+1, slot.Round
 			row.Error = cmp.Or(row.Error, slot.Error)
 		}
 	}
 	if failed > 0 {
 		row.Status = schemas.FactionFailed
-		if jobs > 1 {
+		if failedIn != Reading {
+			row.Error = fmt.Sprintf("in the %s round: %s", failedIn, row.Error)
+		} else if jobs > 1 {
 			row.Error = fmt.Sprintf("on %d of %d bundles: %s", failed, jobs, row.Error)
 		}
 	}

@@ -120,7 +120,8 @@ func (r *Review) reopen(terms Terms) {
 
 // Close ends the review with its report.
 func (r *Review) Close(report schemas.Report) []schemas.Event {
-	var events []schemas.Event
+	// The decision is on its way before anyone can read of it.
+	events := r.Refer(r.Ledger.Lane, report)
 	// A job that was given up on may still be spending.
 	if !r.Ledger.Settled() || slices.ContainsFunc(r.Ledger.Slots, func(s round.Slot) bool { return s.Status == round.Failed }) {
 		events = append(events, r.Ledger.Halt())

@@ -104,6 +104,17 @@ func (l *Ledger) InRound(round string) []*Slot {
 	return slots
 }
 
+// Finished returns the slots that are done.
+func (l *Ledger) Finished() []*Slot {
+	var slots []*Slot
+	for i := range l.Slots {
+		if l.Slots[i].Status == Done {
+			slots = append(slots, &l.Slots[i])
+		}
+	}
+	return slots
+}
+
 // Settled reports whether every slot has ended.
 func (l *Ledger) Settled() bool {
 	return !slices.ContainsFunc(l.Slots, func(slot Slot) bool { return !slot.Ended() })

@@ -6,8 +6,11 @@ import (
 	"fmt"
 
 	"fleet/internal/bus"
+	"fleet/internal/outcomes"
 	"fleet/internal/plan"
+	"fleet/internal/records"
 	"fleet/internal/review"
+	"fleet/internal/round"
 	"fleet/schemas"
 )
 
@@ -31,6 +34,10 @@ func (m *reviews) cancel(ctx context.Context, id string) (schemas.Progress, erro
 			}
 			report := r.Draft(plan, evidence, m.clock.Now())
 			report.Status, report.Reviewed, report.Error = schemas.Failed, false, cancelled
+			if report.Call() != nil {
+				// Nobody is asked to settle a debate that was called off.
+				report.Debate.Resolution, report.Debate.Call = schemas.Unresolved, nil
+			}
 			review.Finish(&report, plan)
 			return r.Close(report), nil
 		})
@@ -45,6 +52,13 @@ func (m *reviews) resume(ctx context.Context, ask schemas.Resumption) (schemas.P
 		switch {
 		case r.Status == schemas.Rejected:
 			return nil, fmt.Errorf("review %s was rejected, so there is nothing to resume", r.ID)
+		case r.Status == schemas.Complete && r.Mode == schemas.DebateMode:
+			// The command that ran it may have been killed before its escalator heard of the call.
+			report, err := records.Report(ctx, m.bus, r.ID)
+			if errors.Is(err, bus.ErrNotFound) {
+				return nil, nil
+			}
+			return r.Refer(m.lane, report), err
 		case r.Status == schemas.Complete, r.Status == schemas.Running && r.Ledger.Lane == m.lane:
 			return nil, nil
 		case r.Over():
@@ -94,21 +108,33 @@ func (m *reviews) adopt(ctx context.Context, r *review.Review, options schemas.O
 	if err != nil {
 		return nil, err
 	}
-	// A worker may have stored an outcome that the old lane's merger never heard of.
-	for i := range r.Ledger.Slots {
-		if slot := &r.Ledger.Slots[i]; slot.Out() {
-			record, err := m.outcomes.Get(ctx, r.Ledger.JobID(slot))
-			if err != nil && !errors.Is(err, bus.ErrNotFound) {
-				return nil, err
-			}
-			if record.Status != "" {
-				r.Ledger.Finish(record.Receipt)
-			}
-		}
+	receipts, err := unheard(ctx, m.outcomes, &r.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	for _, receipt := range receipts {
+		r.Ledger.Finish(receipt)
 	}
 	halt := r.Adopt(terms)
 	jobs, err := m.proceed(ctx, r)
 	return append(halt, jobs...), err
+}
+
+// unheard returns the outcomes that workers stored, and that the old lane's merger never heard of.
+func unheard(ctx context.Context, store outcomes.Store, ledger *round.Ledger) ([]schemas.Receipt, error) {
+	var receipts []schemas.Receipt
+	for i := range ledger.Slots {
+		if slot := &ledger.Slots[i]; slot.Out() {
+			record, err := store.Get(ctx, ledger.JobID(slot))
+			if err != nil && !errors.Is(err, bus.ErrNotFound) {
+				return nil, err
+			}
+			if record.Status != "" {
+				receipts = append(receipts, record.Receipt)
+			}
+		}
+	}
+	return receipts, nil
 }
 
 // terms are this lane's own: whoever resumes a review pays for the rest of it.

@@ -46,9 +46,10 @@ func Reviews(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, settings conf
 	}
 	return bus.Service{
 		Routes: []bus.Route{{Inbox: schemas.MergerInbox, Slots: eventsAtOnce, Handle: bus.ByType(map[string]bus.Handler{
-			schemas.TypeReviewAdmitted: bus.On(m.admitted),
-			schemas.TypeJobStarted:     bus.On(m.jobStarted),
-			schemas.TypeJobFinished:    bus.On(m.jobFinished),
+			schemas.TypeReviewAdmitted:  bus.On(m.admitted),
+			schemas.TypeReviewWithdrawn: m.withdrawn,
+			schemas.TypeJobStarted:      bus.On(m.jobStarted),
+			schemas.TypeJobFinished:     bus.On(m.jobFinished),
 		})}},
 		Responders: []bus.Responder{
 			bus.Respond(schemas.PingMerger, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil }),

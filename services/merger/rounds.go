@@ -3,6 +3,7 @@ package merger
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"fleet/internal/bus"
 	"fleet/internal/outcomes"
@@ -11,8 +12,8 @@ import (
 	"fleet/schemas"
 )
 
-// advance sends out the jobs whose turn has come. When all have ended, it starts the verifier or
-// closes the review.
+// advance sends out the jobs whose turn has come. When all have ended, it starts a debate's next
+// round or the verifier, or closes the review.
 func (m *reviews) advance(ctx context.Context, r *review.Review, plan *schemas.Plan) ([]schemas.Event, error) {
 	if !r.Ledger.Settled() {
 		return m.issue(ctx, r, plan)
@@ -20,6 +21,9 @@ func (m *reviews) advance(ctx context.Context, r *review.Review, plan *schemas.P
 	evidence, err := m.gather(ctx, r, plan)
 	if err != nil {
 		return nil, err
+	}
+	if r.Argue(plan, evidence) {
+		return m.issue(ctx, r, plan)
 	}
 	report := r.Draft(plan, evidence, m.clock.Now())
 	if plan.Verify && !r.Verified() && report.Status != schemas.Failed && len(report.Findings) > 0 {
@@ -46,7 +50,16 @@ func (m *reviews) advance(ctx context.Context, r *review.Review, plan *schemas.P
 
 func (m *reviews) issue(ctx context.Context, r *review.Review, plan *schemas.Plan) ([]schemas.Event, error) {
 	var events []schemas.Event
+	said := sync.OnceValues(func() (review.Evidence, error) { return m.replies(ctx, r, r.Ledger.Finished()) })
 	for _, slot := range r.Ledger.Issue(m.clock.Now()) {
+		if review.Argues(slot) {
+			evidence, err := said()
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, r.DebateJob(plan, slot, evidence))
+			continue
+		}
 		prior, err := m.replies(ctx, r, r.Awaited(slot))
 		if err != nil {
 			return nil, err
@@ -58,12 +71,7 @@ func (m *reviews) issue(ctx context.Context, r *review.Review, plan *schemas.Pla
 
 // gather reads all that a review's finished jobs returned, and its snapshot if there is a use for it.
 func (m *reviews) gather(ctx context.Context, r *review.Review, plan *schemas.Plan) (review.Evidence, error) {
-	var done []*round.Slot
-	for i := range r.Ledger.Slots {
-		if slot := &r.Ledger.Slots[i]; slot.Status == round.Done {
-			done = append(done, slot)
-		}
-	}
+	done := r.Ledger.Finished()
 	evidence, err := m.replies(ctx, r, done)
 	found := len(plan.Secrets) > 0 || slices.ContainsFunc(done, func(slot *round.Slot) bool { return slot.Findings > 0 })
 	if err == nil && (found || plan.Origin.Repository != "") {
@@ -80,6 +88,12 @@ func (m *reviews) replies(ctx context.Context, r *review.Review, slots []*round.
 			evidence.Analysis, notes, err = outcomes.Reply[schemas.Analysis](ctx, m.outcomes, id)
 		case review.Verifying:
 			evidence.Rulings, notes, err = outcomes.Reply[[]schemas.Ruling](ctx, m.outcomes, id)
+		case review.Framing:
+			evidence.Motion, notes, err = outcomes.Reply[schemas.Motion](ctx, m.outcomes, id)
+		case review.Stating, review.Resolving:
+			stance := review.Stance{Slot: slot}
+			stance.Position, notes, err = outcomes.Reply[schemas.Position](ctx, m.outcomes, id)
+			evidence.Stances = append(evidence.Stances, stance)
 		default:
 			answer := review.Answer{Slot: slot}
 			answer.Reply, notes, err = outcomes.Reply[schemas.Reply](ctx, m.outcomes, id)

@@ -1,0 +1,2 @@
+// Package process runs the operator's programs.
+package process

@@ -1,0 +1,189 @@
+package factionworker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"fleet/internal/bus"
+	"fleet/internal/config"
+	"fleet/internal/conversation"
+	"fleet/internal/deliberation"
+	"fleet/internal/git"
+	"fleet/internal/outcomes"
+	"fleet/internal/records"
+	"fleet/internal/round"
+	"fleet/internal/surgery"
+	"fleet/internal/tree"
+	"fleet/internal/worktree"
+	"fleet/schemas"
+)
+
+// nodeSlots leaves room for critiques beside a long operation.
+const nodeSlots = 8
+
+func init() {
+	for _, kind := range []schemas.JobKind{schemas.InvestigateJob, schemas.ExamineJob, schemas.OperateJob, schemas.VerdictJob, schemas.CritiqueJob} {
+		runners[kind] = (*worker).treat
+	}
+}
+
+// Nodes returns a worker for the nodes in its operator's config, each with an inbox of its own.
+func Nodes(b *bus.Bus, lane schemas.Lane, options Options) bus.Service {
+	if len(options.Config.Nodes) == 0 {
+		return bus.Service{}
+	}
+	w := newWorker(b, lane, options)
+	service := w.service()
+	for name := range options.Config.Nodes {
+		service.Routes = append(service.Routes, w.route(schemas.NodeInbox(name), nodeSlots))
+	}
+	if lane == schemas.SharedLane {
+		listen := service.Setup
+		service.Setup = func(ctx context.Context) error { return errors.Join(listen(ctx), w.introduce(ctx)) }
+		service.Loops = append(service.Loops, w.keepPulse)
+	}
+	return service
+}
+
+// introduce tells the chief that these nodes take jobs.
+func (w *worker) introduce(ctx context.Context) error {
+	err := w.pulse(ctx)
+	for name := range w.Config.Nodes {
+		err = errors.Join(err, w.bus.Publish(ctx, w.lane.Event(schemas.RebuttalInbox, schemas.TypeNodeStarted, name, schemas.NewID(time.Now()), name)))
+	}
+	return err
+}
+
+func (w *worker) pulse(ctx context.Context) (err error) {
+	for name := range w.Config.Nodes {
+		err = errors.Join(err, records.Nodes(w.bus).Put(ctx, name, []byte(name)))
+	}
+	return err
+}
+
+func (w *worker) keepPulse(ctx context.Context) {
+	for {
+		select {
+		case <-time.After(records.NodePulse):
+			_ = w.pulse(ctx) // The next one makes up for it.
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// cell is a node at one step of a task.
+type cell struct {
+	*worker
+	surgery.Chart
+	node config.Node
+	job  schemas.Job
+}
+
+// treat does one step of a node's work. Models, repository and commands all come from this worker's
+// operator: the job names none.
+func (w *worker) treat(ctx context.Context, job schemas.Job) (result, error) {
+	name, hand := job.ID.Seat, job.ID.Bundle%2
+	if _, known := w.Config.Nodes[name]; !known {
+		return result{}, fmt.Errorf("this worker runs no node %q", name)
+	}
+	input, err := bus.Unpack[schemas.Surgery](ctx, w.bus, job.Input)
+	if err != nil {
+		return result{}, err
+	}
+	c := &cell{worker: w, node: w.Config.Node(name), job: job}
+	if err := c.recall(ctx, input); err != nil {
+		return result{}, err
+	}
+	switch job.Kind {
+	case schemas.InvestigateJob:
+		return consult(ctx, c, c.node.Reviewers[hand], c.Investigation(hand))
+	case schemas.ExamineJob:
+		return consult(ctx, c, c.node.Reviewers[hand], c.Examination(hand))
+	case schemas.OperateJob:
+		return c.operate(ctx, input.Started)
+	case schemas.VerdictJob:
+		made, err := consult(ctx, c, c.node.Model, c.Judgement())
+		verdict, _ := made.reply.(schemas.Verdict)
+		verdict.HeadSurgeon, verdict.Timestamp = made.Model, time.Now().UTC().Format(time.RFC3339)
+		made.reply = verdict
+		return made, err
+	}
+	verdict, err := bus.Load[schemas.Verdict](ctx, w.bus, input.Verdict)
+	if err != nil {
+		return result{}, err
+	}
+	return consult(ctx, c, c.node.Model, c.Critique(verdict))
+}
+
+// recall fills the chart with the brief and the node's earlier steps.
+func (c *cell) recall(ctx context.Context, input schemas.Surgery) (err error) {
+	c.Node, c.Focus = c.job.ID.Seat, c.node.Focus
+	c.Brief, err = bus.Load[schemas.TaskBrief](ctx, c.bus, input.Brief)
+	for _, id := range input.Earlier {
+		if err != nil {
+			break
+		}
+		switch hand := id.Bundle % 2; schemas.JobKind(id.Round) {
+		case schemas.InvestigateJob:
+			c.Diagnoses[hand], _, err = outcomes.Reply[schemas.Diagnosis](ctx, c.outcomes, id)
+		case schemas.ExamineJob:
+			c.Examinations[hand], _, err = outcomes.Reply[schemas.Examination](ctx, c.outcomes, id)
+		case schemas.OperateJob:
+			c.Work, _, err = outcomes.Reply[schemas.Verdict](ctx, c.outcomes, id)
+		}
+	}
+	return err
+}
+
+// consult puts a question to one of the node's models, with read-only tools on its repository's HEAD.
+func consult[T any](ctx context.Context, c *cell, model string, question deliberation.Question[T]) (result, error) {
+	var answer T
+	spec := posing(question, &answer, deliberationTurns)
+	spec.System, spec.Shared = surgery.System, c.Task()
+	spec.Models, spec.Allowance = config.Review{Model: model, FallbackModels: c.Config.FallbackModels}.ModelsFor(""), min(c.job.Allowance, c.Config.Budget)
+	files, err := c.files(ctx)
+	if err != nil {
+		return result{}, fmt.Errorf("the node's repository: %w", err)
+	}
+	if files != nil {
+		defer files.Close()
+		spec.Tools = tree.Tools(func(context.Context) (*tree.Tree, error) { return files, nil })
+	}
+	limited, cancel := context.WithTimeout(ctx, c.Config.Timeout.Duration)
+	defer cancel()
+	made, err := conversation.Run(limited, c.Models, spec)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		err = errors.New(round.TimedOut(c.Config.Timeout.Duration))
+	}
+	return result{Result: made, reply: answer}, err
+}
+
+// files returns nil for a node with no code to read.
+func (c *cell) files(ctx context.Context) (*tree.Tree, error) {
+	if c.node.Repository == "" {
+		return nil, nil
+	}
+	repo, err := git.Open(ctx, c.node.Repository)
+	if err != nil {
+		return nil, err
+	}
+	commit, _, err := repo.Head(ctx)
+	if err != nil || commit == "" {
+		return nil, err
+	}
+	return tree.Open(&schemas.Snapshot{Origin: schemas.Origin{Commit: commit}}, repo.Root), nil
+}
+
+func (c *cell) operate(ctx context.Context, started time.Time) (result, error) {
+	if len(c.node.Agent) == 0 || c.node.Repository == "" {
+		return result{reply: schemas.Verdict{}}, nil
+	}
+	work, err := worktree.Operation{
+		Repository: c.node.Repository, Branch: "feature/" + c.job.ID.Run.ID + "-" + c.Node, Owner: "task of " + started.UTC().Format(time.RFC3339Nano),
+		Agent: c.node.Agent, Test: c.node.Test, Env: c.node.Env, Getenv: c.Config.Getenv, Orders: c.Orders(), Scope: c.Brief.Scope,
+	}.Run(ctx)
+	return result{reply: work}, err
+}
