@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -73,7 +74,8 @@ func TestConsoleLinkLeadsToAnApprovalByKeyboard(t *testing.T) {
 	consoleRaise(u, server, "second")
 	b.sees("#toast", "have changed")
 	equal(t, "note", b.value(`document.querySelector("textarea").value`), "Half a thought")
-	b.goes(http.StatusOK, chromedp.Click(chromedp.CSS("[value=reject]")))
+	b.tabTo("[value=reject]")
+	b.goes(http.StatusOK, chromedp.KeyEvent(kb.Enter))
 	b.sees("main", "rejected: Half a thought")
 	b.goes(http.StatusUnauthorized, chromedp.Click(chromedp.CSS("header button")))
 }
@@ -112,4 +114,28 @@ func TestConsoleFollowsAReviewAndShowsHostileFindingsAsText(t *testing.T) {
 
 	b.goes(http.StatusOK, chromedp.Navigate(server["FLEET_URL"]+"/status"))
 	b.sees("#workers", "faction-worker")
+}
+
+func TestConsoleSettlesADebateWithTheBearerToken(t *testing.T) {
+	u, _ := debater(t).withModel(debateScript(debateSplit))
+	report := decode[schemas.Report](u.run(4, append(debateArgs, "design.md", "--yes", "--format", "json")...))
+	_, server := u.serve()
+	send := func(method, path, form string) string {
+		request, err := http.NewRequest(method, server["FLEET_URL"]+path, strings.NewReader(form))
+		u.must(err)
+		request.Header.Set("Authorization", "Bearer "+server["FLEET_TOKEN"])
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := http.DefaultClient.Do(request)
+		u.must(err)
+		defer response.Body.Close()
+		page, err := io.ReadAll(response.Body)
+		u.must(err)
+		equal(t, "status of "+path, response.StatusCode, http.StatusOK)
+		return string(page)
+	}
+	review, call := "/reviews/"+report.ReviewID, "/decisions/"+report.Call().ID
+	contains(t, send(http.MethodGet, "/", ""), call, review, "Count in memory")
+	contains(t, send(http.MethodGet, review, ""), call, "As ferengi, in the position round I back it.", "A retried flush bills twice.")
+	contains(t, send(http.MethodPost, call, "answer=approve&option=3"), "approved option 3")
+	contains(t, send(http.MethodGet, review, ""), "answered: option C")
 }

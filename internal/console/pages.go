@@ -51,7 +51,7 @@ func (c *console) review(r *http.Request) (view, error) {
 	id := r.PathValue("id")
 	v := view{Template: "report", Title: "Review " + id, Tab: "reviews"}
 	report, err := c.client.Report(r.Context(), id)
-	v.Data = report
+	v.Data, v.Refresh = report, when(report.Call().Pending(), slowly)
 	if errors.Is(err, client.ErrUnfinished) {
 		v.Template, v.Refresh = "progress", briskly
 		v.Data, err = c.client.Progress(r.Context(), id)

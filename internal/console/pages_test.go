@@ -65,6 +65,7 @@ func TestHostileTextStaysTextOnEveryPage(t *testing.T) {
 	s := newSite(t)
 	report, escalation := filled[schemas.Report](), filled[schemas.Escalation]()
 	report.ReviewID, report.Status, escalation.ID = "r1", schemas.Incomplete, "d1"
+	report.Debate.Call.ID = "d1"
 	s.addReview(report)
 	s.addReview(schemas.Report{ReviewID: "r2", Target: hostile, Mode: hostile})
 	s.raise(escalation)

@@ -19,6 +19,7 @@ func Words() map[string]any {
 		"tokens": tokens, "duration": duration, "elapsed": elapsed, "comma": comma, "seatText": seatText,
 		"analyzerText": analyzerText, "quoteLines": quoteLines, "names": names,
 		"warnings": func(report schemas.Report) []Phrase { return phrases(warnings(report)) },
+		"debate":   debateWords,
 		"passages": passageWords,
 		"coverage": coverageWords,
 	}
@@ -51,6 +52,22 @@ func coverageWords(report schemas.Report) []Phrase {
 	list := []Phrase{{Text: summary}}
 	for _, g := range gaps {
 		list = append(list, Phrase{fmt.Sprintf("%s (%s)", g.status, g.reason), series(g.paths, maxGapPaths, strings.Clone)})
+	}
+	return list
+}
+
+// Chapter is a heading and its phrases.
+type Chapter struct {
+	Title   string
+	Phrases []Phrase
+}
+
+func debateWords(report schemas.Report) []Chapter {
+	var list []Chapter
+	for _, c := range debateChapters(report) {
+		if len(c.notes) > 0 {
+			list = append(list, Chapter{c.title, phrases(c.notes)})
+		}
 	}
 	return list
 }
