@@ -101,7 +101,7 @@ func decisionsAnswerCommand(approve bool) *cobra.Command {
 			d, err = a.Client.AwaitDecision(ctx, d.ID)
 		}
 		if err == nil {
-			err = a.SettleDecisions(ctx, d.Notify...)
+			err = a.SettleOrders(ctx, d.Notify...)
 		}
 		if err == nil {
 			err = format.print(d, func() error { return printAnswered(d) })

@@ -13,6 +13,7 @@ var (
 	// DecisionParts are what a one-shot runs to raise a decision and tell people. It ends with SettleDecisions.
 	DecisionParts = []Part{
 		{Escalator, func(a *App) (bus.Service, error) { return escalator.Decisions(a.Bus, a.Lane, a.Clock, a.Config), nil }},
+		{Briefer, noticeBriefer},
 	}
 	// AnswerParts are what a one-shot runs to answer one: DecisionParts, the review pipeline, and each
 	// part whose inbox an escalation may name in Notify.
@@ -24,5 +25,5 @@ func init() { serverParts = append(serverParts, DecisionParts...) }
 // SettleDecisions waits until this process's decisions are stored, their actions have ended, each
 // notice has had its first try, and the further inboxes are empty too.
 func (a *App) SettleDecisions(ctx context.Context, further ...schemas.Inbox) error {
-	return a.Settle(ctx, slices.Concat(further, []schemas.Inbox{schemas.EscalatorInbox, schemas.ActionsInbox})...)
+	return a.Settle(ctx, slices.Concat(further, []schemas.Inbox{schemas.EscalatorInbox, schemas.ActionsInbox, schemas.BriefingInbox, schemas.DeliveriesInbox})...)
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -42,11 +43,28 @@ func (c *Client) Spend(ctx context.Context, days int) ([]schemas.DaySpend, error
 
 // ClockRunning reports whether a server is there to start runs when they are due.
 func (c *Client) ClockRunning(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	// Any answer will do, and Ask would wait for a server to appear.
-	_, err := c.bus.Conn().RequestWithContext(ctx, schemas.PingOrders.Subject(schemas.SharedLane), nil)
-	return err == nil
+	return records.ClockRunning(ctx, c.bus)
+}
+
+// Brief returns what the next scheduled brief would say if it left now.
+func (c *Client) Brief(ctx context.Context) (schemas.Brief, error) {
+	journal, err := records.Journal(c.bus).Get(ctx, records.Single)
+	if err != nil && !errors.Is(err, bus.ErrNotFound) {
+		return schemas.Brief{}, err
+	}
+	return records.Brief(ctx, c.bus, journal, time.Now())
+}
+
+// SendBrief delivers a brief now. The next one starts from here.
+func (c *Client) SendBrief(ctx context.Context) error {
+	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.SendBrief, schemas.NewID(time.Now()))
+	return err
+}
+
+// WakeBriefer sends the deliveries and the brief that are due, as a server does by itself.
+func (c *Client) WakeBriefer(ctx context.Context) error {
+	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.WakeBriefer, struct{}{})
+	return err
 }
 
 // AddOrder checks an order and stores it. It replaces one with the same id, and keeps that one's history.
@@ -77,7 +95,7 @@ func (c *Client) RunOrder(ctx context.Context, id string) (schemas.OrderRunID, s
 	return run, state, err
 }
 
-// RunDue does the clock's work once: reminders, deliveries and runs. It returns the runs that it started.
+// RunDue does the clock's work once: reminders and runs. It returns the runs that it started.
 func (c *Client) RunDue(ctx context.Context) ([]schemas.OrderRunID, error) {
 	if _, err := bus.Ask(ctx, c.bus, c.lane, schemas.WakeDecisions, struct{}{}); err != nil {
 		return nil, err

@@ -29,6 +29,10 @@ type Record struct {
 	Holder string `json:"holder,omitempty"`
 	// Delegated lets the supervisor approve it.
 	Delegated bool `json:"delegated,omitempty"`
+	// Unasked marks an approval that no person gave.
+	Unasked bool `json:"unasked,omitempty"`
+	// Untold marks an unknown outcome until the decision that tells a person of it is stored.
+	Untold bool `json:"untold,omitempty"`
 }
 
 // Moment is where and when a rule is applied.
@@ -40,7 +44,7 @@ type Moment struct {
 
 // Alarm implements state.Timed. A decision outlives the command that raised it, so the servers mind it.
 func (r *Record) Alarm() *schemas.Alarm {
-	if r.ID == "" || r.Settled() {
+	if r.ID == "" || r.Settled() && !r.Untold {
 		return nil
 	}
 	return &schemas.Alarm{Lane: schemas.SharedLane, Due: r.Due}
@@ -71,6 +75,7 @@ func (r *Record) RaiseAuthorised(escalation schemas.Escalation, authority string
 		return nil
 	}
 	r.open(escalation, m)
+	r.Unasked = true
 	events := r.approve(r.Recommended, authority, m)
 	if r.Level >= schemas.DecisionRequired {
 		events = append(events, r.notice(m, "raised", ""))
@@ -106,6 +111,15 @@ func (r *Record) Answer(answer schemas.Answer, m Moment) ([]schemas.Event, error
 	}
 	r.decide(schemas.DecisionRejected, by, "rejected", m)
 	return r.settled(m), nil
+}
+
+// Delegate approves, on the supervisor's word, a decision that is within its authority.
+func (r *Record) Delegate(reason string, m Moment) []schemas.Event {
+	if r.Status != schemas.DecisionPending || !r.Delegated {
+		return nil
+	}
+	r.Unasked, r.Note = true, text.Line(reason, maxNoteRunes)
+	return r.approve(r.Recommended, "the supervisor", m)
 }
 
 // Withdraw ends a pending decision that has lost its point.

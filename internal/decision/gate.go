@@ -50,25 +50,33 @@ func (r *Record) Finish(outcome Outcome, m Moment) []schemas.Event {
 	case schemas.DecisionExecuted:
 		return events
 	case schemas.DecisionUnknown:
-		return append(events, m.Lane.Event(schemas.EscalatorInbox, schemas.TypeEscalated, r.InquiryID(), "", r.inquiry()))
+		return append(events, r.inquire(m))
 	}
 	return append(events, r.notice(m, string(r.Status), schemas.AlertNotice))
 }
 
 // Expire gives up on an action whose process has fallen silent.
 func (r *Record) Expire(m Moment) []schemas.Event {
+	if r.Untold {
+		return []schemas.Event{r.inquire(m)}
+	}
 	if r.Status != schemas.DecisionRunning || m.Now.Before(r.Due) {
 		return nil
 	}
 	return r.Finish(Outcome{Status: schemas.DecisionUnknown, Error: "its process stopped before the action ended"}, m)
 }
 
-// InquiryID names the decision that asks a person to look into an unknown outcome.
-func (r *Record) InquiryID() string { return r.ID + "-unknown" }
+// InquirySuffix, after a decision's id, names the one that asks a person to look into its unknown outcome.
+const InquirySuffix = "-unknown"
+
+func (r *Record) inquire(m Moment) schemas.Event {
+	r.Untold, r.Due = true, m.Now.Add(Lease)
+	return m.Lane.Event(schemas.EscalatorInbox, schemas.TypeEscalated, r.ID, r.Due.Format(time.RFC3339Nano), r.inquiry())
+}
 
 func (r *Record) inquiry() schemas.Escalation {
 	return schemas.Escalation{
-		ID: r.InquiryID(), Level: schemas.Urgent, Source: r.Source, Hold: r.Hold, Notify: r.Notify,
+		ID: r.ID + InquirySuffix, Level: schemas.Urgent, Source: r.Source, Hold: r.Hold, Notify: r.Notify,
 		Situation:   fmt.Sprintf("The outcome of the action %s is unknown (decision %s): %s.", r.Chosen().Action.Tool, r.ID, r.Error),
 		Boundary:    "An action that may have run is never tried again.",
 		Candidates:  []schemas.Candidate{{Description: "Carry on, having checked by hand what it did", Risk: "low", Reversibility: "reversible", Cost: "none"}},

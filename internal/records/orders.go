@@ -13,6 +13,7 @@ import (
 	"fleet/internal/decision"
 	"fleet/internal/order"
 	"fleet/internal/state"
+	"fleet/internal/supervisor"
 	"fleet/schemas"
 )
 
@@ -40,6 +41,56 @@ func Decisions(b *bus.Bus) *state.Store[decision.Record] {
 // Tallies are written by the briefer, and keyed by brief.TallyKey.
 func Tallies(b *bus.Bus) *state.Store[brief.Tally] {
 	return state.New[brief.Tally](b, state.Kind{Name: "spend", Format: 1, Expires: true})
+}
+
+// Supervision is written by the escalator, under the key Single.
+func Supervision(b *bus.Bus) *state.Store[supervisor.Record] {
+	return state.New[supervisor.Record](b, state.Kind{Name: "supervision", Format: 1})
+}
+
+// Journal is written by the briefer, under the key Single.
+func Journal(b *bus.Bus) *state.Store[brief.Journal] {
+	return state.New[brief.Journal](b, state.Kind{Name: "journal", Format: 1})
+}
+
+// Single is the key of a kind that has one record.
+const Single = "fleet"
+
+// Deliveries are written by the briefer, and keyed by id.
+func Deliveries(b *bus.Bus) *state.Store[brief.Delivery] {
+	return state.New[brief.Delivery](b, state.Kind{Name: "deliveries", Format: 1, Expires: true})
+}
+
+// Brief gathers all that a brief tells.
+func Brief(ctx context.Context, b *bus.Bus, journal brief.Journal, now time.Time) (schemas.Brief, error) {
+	const spendDays = 7
+	made := journal.Brief(now)
+	deliveries, err := Unfinished(ctx, Deliveries(b))
+	for _, delivery := range deliveries {
+		if delivery.Error != "" {
+			made.Undelivered = append(made.Undelivered, delivery.Delivery)
+		}
+	}
+	if err == nil {
+		made.Orders, err = OrderStates(ctx, b)
+	}
+	if err == nil {
+		made.Decisions, err = PendingDecisions(ctx, b)
+	}
+	if err == nil {
+		made.Spend, err = Spend(ctx, b, now, spendDays)
+	}
+	made.Clock = ClockRunning(ctx, b)
+	return made, err
+}
+
+// ClockRunning reports whether a server is there to start runs when they are due.
+func ClockRunning(ctx context.Context, b *bus.Bus) bool {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	// Any answer will do, and bus.Ask would wait for a server to appear.
+	_, err := b.Conn().RequestWithContext(ctx, schemas.PingOrders.Subject(schemas.SharedLane), nil)
+	return err == nil
 }
 
 // Unfinished returns the records that have an alarm, at no cost for those that have none.

@@ -7,15 +7,28 @@ import (
 	"fleet/internal/bus"
 	"fleet/internal/export"
 	"fleet/internal/records"
+	"fleet/internal/review"
 	"fleet/schemas"
 )
 
-// Reports is the part of the briefer that saves each review's report under root.
-func Reports(b *bus.Bus, root func() string) bus.Service {
+// Reports is the part of the briefer that saves each review's report under root, and counts its
+// tokens. It passes word of each review on to the subjects in relay.
+func Reports(b *bus.Bus, root func() string, relay ...string) bus.Service {
+	tallies := records.Tallies(b)
 	save := func(ctx context.Context, finished schemas.ReviewFinished) error {
 		report, err := records.Report(ctx, b, finished.ReviewID)
 		if err != nil || report.Status == schemas.Rejected {
 			return err
+		}
+		expense := schemas.Expense{Run: schemas.Run{Kind: review.RunKind, ID: report.ReviewID}, Time: report.Finished, Usage: report.Usage}
+		if err := count(ctx, tallies, expense); err != nil {
+			return err
+		}
+		for _, to := range relay {
+			event := schemas.Event{ID: to + "/" + report.ReviewID, Type: schemas.TypeReviewFinished, To: to, About: report.ReviewID, Data: schemas.Inline(finished)}
+			if err := b.Publish(ctx, event); err != nil {
+				return err
+			}
 		}
 		// The store has the report, so a folder that cannot be written is no reason to try again.
 		if _, err := export.Write(root(), report); err != nil {

@@ -5,12 +5,15 @@ package escalator
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/jonboulle/clockwork"
 
 	"fleet/internal/bus"
 	"fleet/internal/config"
 	"fleet/internal/decision"
+	"fleet/internal/escalation"
 	"fleet/internal/records"
 	"fleet/internal/state"
 	"fleet/internal/text"
@@ -44,6 +47,7 @@ func Decisions(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, cfg *config
 		Routes: []bus.Route{
 			{Inbox: schemas.EscalatorInbox, Slots: eventsAtOnce, Handle: bus.ByType(map[string]bus.Handler{
 				schemas.TypeEscalated:         bus.On(e.escalated),
+				schemas.TypeReviewFinished:    bus.On(e.reviewed),
 				schemas.TypeDecisionWithdrawn: bus.On(e.withdrawn),
 			})},
 			{Inbox: schemas.ActionsInbox, Slots: actionsAtOnce, Handle: bus.ByType(map[string]bus.Handler{schemas.TypeActionApproved: bus.On(e.execute)})},
@@ -88,6 +92,7 @@ func (e *escalator) forEach(apply step) func(context.Context, struct{}) (struct{
 
 // escalated opens a decision, or leaves a note for the next brief if the level needs nobody.
 func (e *escalator) escalated(ctx context.Context, raised schemas.Escalation) error {
+	raised = escalation.OfRebuttal(raised, e.config.Escalation.Rebuttals)
 	switch {
 	case raised.Level <= schemas.Nominal:
 		return nil
@@ -95,7 +100,23 @@ func (e *escalator) escalated(ctx context.Context, raised schemas.Escalation) er
 		return e.bus.Publish(ctx, e.note(raised.Source, raised.ID, raised.Level, raised.Situation))
 	}
 	_, err := e.update(ctx, raised.ID, func(r *decision.Record, m decision.Moment) []schemas.Event { return r.Raise(raised, m) })
+	if about, inquiry := strings.CutSuffix(raised.ID, decision.InquirySuffix); inquiry && err == nil {
+		_, err = e.update(ctx, about, func(r *decision.Record, _ decision.Moment) []schemas.Event { r.Untold = false; return nil })
+	}
 	return err
+}
+
+// reviewed applies the operator's rules to a review. One that an order asked for has that order's instead.
+func (e *escalator) reviewed(ctx context.Context, finished schemas.ReviewFinished) error {
+	report, err := records.Report(ctx, e.bus, finished.ReviewID)
+	if err != nil {
+		return err
+	}
+	review, err := records.Reviews(e.bus).Get(ctx, finished.ReviewID)
+	if err != nil || slices.Contains(review.Notify, schemas.OrdersInbox) {
+		return err
+	}
+	return e.escalated(ctx, escalation.OfReview(report, e.config.Escalation.Reviews))
 }
 
 func (e *escalator) note(source schemas.Run, key string, level schemas.Level, what string) schemas.Event {

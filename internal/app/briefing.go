@@ -1,0 +1,19 @@
+package app
+
+import (
+	"fleet/internal/bus"
+	"fleet/schemas"
+	"fleet/services/briefer"
+)
+
+func noticeBriefer(a *App) (bus.Service, error) {
+	return briefer.Briefing(a.Bus, a.Lane, a.Clock, a.Config), nil
+}
+
+// reportBriefer spares the escalator every review unless the operator has rules for them.
+func reportBriefer(a *App) (bus.Service, error) {
+	if len(a.Config.Escalation.Reviews) == 0 {
+		return briefer.Reports(a.Bus, a.Root), nil
+	}
+	return briefer.Reports(a.Bus, a.Root, a.Lane.Subject(schemas.EscalatorInbox)), nil
+}

@@ -1,0 +1,166 @@
+package dispatcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"fleet/internal/bus"
+	"fleet/internal/order"
+	"fleet/internal/outcomes"
+	"fleet/internal/records"
+	"fleet/internal/round"
+	"fleet/schemas"
+)
+
+// tick is the clock's rule: catch up, then start a run if one is due.
+func (d *orders) tick(ctx context.Context) orderRule {
+	return func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+		events, err := d.catchUp(ctx, r, m)
+		if err == nil && r.Due(m.Now) {
+			events = append(events, r.Start(schemas.NewID(m.Now), m)...)
+		}
+		return events, err
+	}
+}
+
+// catchUp reads for itself what an order waits for, since a private lane may die with the news in it.
+func (d *orders) catchUp(ctx context.Context, r *order.Record, m order.Moment) ([]schemas.Event, error) {
+	if r.Run == nil {
+		return d.release(ctx, r, m)
+	}
+	events, err := d.readReview(ctx, r, m)
+	orphaned := false
+	if lane := r.Run.Ledger.Lane; lane != d.lane {
+		_, gone := bus.Ask(ctx, d.bus, lane, schemas.PingOrders, struct{}{})
+		orphaned = errors.Is(gone, bus.ErrNoService)
+	}
+	return append(events, r.Mind(orphaned, m)...), err
+}
+
+func (d *orders) readReview(ctx context.Context, r *order.Record, m order.Moment) ([]schemas.Event, error) {
+	if !r.Reviewing() {
+		return nil, nil
+	}
+	report, err := records.Report(ctx, d.bus, r.Run.ReviewID)
+	if errors.Is(err, bus.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.Reviewed(report, m), nil
+}
+
+func (d *orders) release(ctx context.Context, r *order.Record, m order.Moment) (events []schemas.Event, err error) {
+	for _, id := range slices.Sorted(maps.Keys(r.Holds)) {
+		held, err := records.Decisions(d.bus).Get(ctx, id)
+		if err != nil && !errors.Is(err, bus.ErrNotFound) {
+			return nil, err
+		}
+		events = append(events, r.Release(held, m)...)
+	}
+	return events, nil
+}
+
+func (d *orders) run(ctx context.Context, id schemas.OrderRunID) (schemas.OrderState, error) {
+	if !schemas.ValidID(id.Order+"."+id.Run) || strings.Contains(id.Run, ".") {
+		return schemas.OrderState{}, fmt.Errorf("%w %q", errNoOrder, id.Order)
+	}
+	return d.change(ctx, id.Order, func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+		events, err := d.catchUp(ctx, r, m)
+		return append(events, r.Start(id.Run, m)...), err
+	})
+}
+
+func (d *orders) runDue(ctx context.Context, _ struct{}) ([]schemas.OrderRunID, error) {
+	ids, err := d.store.Active(ctx)
+	var started []schemas.OrderRunID
+	for i := 0; err == nil && i < len(ids); i++ {
+		var run string
+		err = d.react(ctx, ids[i], func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+			before := r.State().Running
+			events, err := d.tick(ctx)(r, m)
+			if run = r.State().Running; run == before {
+				run = ""
+			}
+			return events, err
+		})
+		if run != "" {
+			started = append(started, schemas.OrderRunID{Order: ids[i], Run: run})
+		}
+	}
+	return started, err
+}
+
+// onJob applies a rule to the order whose run a job belongs to, if the run still waits for it.
+func (d *orders) onJob(ctx context.Context, job schemas.JobID, apply orderRule) error {
+	id, _, _ := strings.Cut(job.Run.ID, ".")
+	return d.react(ctx, id, func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+		if !r.Tasking() || r.Run.Ledger.Run != job.Run {
+			return nil, nil
+		}
+		return apply(r, m)
+	})
+}
+
+func (d *orders) jobStarted(ctx context.Context, job schemas.JobID) error {
+	return d.onJob(ctx, job, func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+		r.Run.Ledger.Start(job, m.Now)
+		return nil, nil
+	})
+}
+
+func (d *orders) jobFinished(ctx context.Context, receipt schemas.Receipt) error {
+	return d.onJob(ctx, receipt.Job, func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+		r.Run.Ledger.Finish(receipt)
+		if events := r.Proceed(m); r.Run.Ledger.Slots[0].Status != round.Done {
+			return events, nil
+		}
+		result, _, err := outcomes.Reply[schemas.TaskResult](ctx, outcomes.New(d.bus), receipt.Job)
+		if bus.Passing(ctx, err) {
+			return nil, err
+		}
+		if err != nil {
+			result = schemas.TaskResult{Status: schemas.RunFailed, Summary: err.Error()}
+		}
+		events := r.Took(result, m)
+		if r.Reviewing() {
+			// A finished review names only itself.
+			err = d.bus.Bucket(reviewOwners).Put(ctx, r.Run.ReviewID, []byte(r.ID))
+			return events, err
+		}
+		return events, nil
+	})
+}
+
+// reviewOwners maps a review to the order that asked for it.
+var reviewOwners = bus.BucketSpec{Name: "order_reviews", Expires: true}
+
+func (d *orders) reviewFinished(ctx context.Context, finished schemas.ReviewFinished) error {
+	owner, err := d.bus.Bucket(reviewOwners).Get(ctx, finished.ReviewID)
+	if err != nil {
+		return err
+	}
+	return d.react(ctx, string(owner.Value), func(r *order.Record, m order.Moment) ([]schemas.Event, error) { return d.readReview(ctx, r, m) })
+}
+
+func (d *orders) judged(ctx context.Context, word schemas.Judgement) error {
+	_, err := d.change(ctx, word.Order, func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+		events := r.Judged(word, m)
+		// A decision may be settled before the order knows of it.
+		released, err := d.release(ctx, r, m)
+		return append(events, released...), err
+	})
+	if errors.Is(err, errNoOrder) {
+		return d.bus.Publish(ctx, new(order.Record).Judged(word, order.Moment{Lane: d.lane})...)
+	}
+	return err
+}
+
+func (d *orders) settled(ctx context.Context, settled schemas.Decision) error {
+	return d.react(ctx, settled.Source.ID, func(r *order.Record, m order.Moment) ([]schemas.Event, error) { return d.release(ctx, r, m) })
+}
