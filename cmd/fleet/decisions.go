@@ -22,16 +22,10 @@ func decisionsCommand() *cobra.Command {
 	return cmd
 }
 
-// withDecisions is withApp for a command that shows decisions. With no server to notice an action
-// whose process crashed, it falls to this command.
+// withDecisions is withApp for a command that shows decisions.
 func withDecisions(run func(ctx context.Context, a *app.App, args []string) error) func(*cobra.Command, []string) error {
 	return withApp(func(ctx context.Context, a *app.App, args []string) error {
-		if a.Private() {
-			if err := a.Client.ExpireActions(ctx); err != nil {
-				return err
-			}
-		}
-		if err := a.SettleDecisions(ctx); err != nil {
+		if err := a.NoticeCrashes(ctx); err != nil {
 			return err
 		}
 		return run(ctx, a, args)

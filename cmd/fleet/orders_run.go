@@ -31,6 +31,9 @@ func ordersRunCommand() *cobra.Command {
 		if *due {
 			return runDueOrders(ctx, a, format)
 		}
+		if err := a.NoticeCrashes(ctx); err != nil {
+			return err
+		}
 		id, state, err := a.Client.RunOrder(ctx, args[0])
 		if err != nil {
 			return err

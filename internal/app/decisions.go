@@ -27,3 +27,15 @@ func init() { serverParts = append(serverParts, DecisionParts...) }
 func (a *App) SettleDecisions(ctx context.Context, further ...schemas.Inbox) error {
 	return a.Settle(ctx, slices.Concat(further, []schemas.Inbox{schemas.EscalatorInbox, schemas.ActionsInbox, schemas.BriefingInbox, schemas.DeliveriesInbox})...)
 }
+
+// NoticeCrashes does for a one-shot what a server does by itself: it tells people of each action
+// whose process vanished while it ran.
+func (a *App) NoticeCrashes(ctx context.Context) error {
+	if !a.Private() {
+		return nil
+	}
+	if err := a.Client.ExpireActions(ctx); err != nil {
+		return err
+	}
+	return a.SettleDecisions(ctx)
+}

@@ -31,6 +31,8 @@ func causesOf(r *order.Record) []cause {
 	run := r.Run
 	var causes []cause
 	switch {
+	case run.Status == schemas.RunUnchanged:
+		return nil
 	case run.Status == schemas.RunCheckIn:
 		return []cause{{key: order.CheckInCause, level: schemas.DecisionRequired, reason: "its max_autonomy_duration is up"}}
 	case run.Status == schemas.RunStaged:
@@ -64,9 +66,11 @@ func causesOf(r *order.Record) []cause {
 
 func conditionCauses(r *order.Record) []cause {
 	conditions, subject := slices.Clone(r.Escalation.Conditions), ""
-	if r.Task.Review != "" {
-		// Each stretch of commits has findings of its own.
+	// What is true of one stretch of commits is news again in the next.
+	if r.Run.Seen.To != "" {
 		subject = " at " + r.Run.Seen.To
+	}
+	if r.Task.Review != "" {
 		for _, rule := range reviewDefaults {
 			if !slices.ContainsFunc(conditions, func(c schemas.Condition) bool { return c.When == rule.When }) {
 				conditions = append(conditions, rule)

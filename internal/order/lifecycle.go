@@ -46,11 +46,11 @@ func (r *Record) Set(o schemas.Order, m Moment) []schemas.Event {
 	if r.ID == "" {
 		r.Added = m.Now
 	}
-	r.Order, r.Heard, r.Answered = o, m.Now, nil
+	r.Order, r.Heard, r.Answered, r.Previous = o, m.Now, nil, nil
 	// Commits that were waiting for a review still are, whatever its new mode or budget.
 	old.Task.Mode, old.Task.Budget = o.Task.Mode, o.Task.Budget
 	if old.Task != o.Task {
-		r.Seen, r.Previous = schemas.Commits{}, nil
+		r.Seen = schemas.Commits{}
 	}
 	if old.Schedule != o.Schedule {
 		r.restart(m)
@@ -129,7 +129,11 @@ func (r *Record) remember(causes []string, d decision.Record, m Moment) {
 	case d.Status == schemas.DecisionRejected, d.Status == schemas.DecisionApproved:
 	case executed && d.Level >= schemas.DecisionRequired, !executed && d.Unasked:
 		until = m.Now.Add(m.Config.Escalation.RemindEvery.Duration)
+	case executed:
+		return
 	default:
+		// The cause is still unanswered, so an agent's next result is judged even if it is the same.
+		r.Previous = nil
 		return
 	}
 	if r.Answered == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"fleet/internal/condition"
@@ -61,8 +62,14 @@ func (r *Record) Start(runID string, m Moment) []schemas.Event {
 func (r *Record) open(runID string, m Moment) {
 	r.Recheck = m.Now.Add(runRecheck)
 	r.Run = &Run{OrderRun: schemas.OrderRun{ID: runID, Started: m.Now}, Ledger: round.Ledger{
-		Run: schemas.Run{Kind: RunKind, ID: r.ID + "." + runID}, Lane: m.Lane, ReplyTo: schemas.OrdersInbox, Timeout: m.Config.Timeout.Duration,
+		Run: schemas.Run{Kind: RunKind, ID: runID + "." + r.ID}, Lane: m.Lane, ReplyTo: schemas.OrdersInbox, Timeout: m.Config.Timeout.Duration,
 	}}
+}
+
+// OwnerOf returns the order behind the id of a job's run or of a review.
+func OwnerOf(id string) string {
+	_, owner, _ := strings.Cut(id, ".")
+	return owner
 }
 
 // Tasking reports whether the run still waits for the result of its job.
@@ -94,10 +101,14 @@ func (r *Record) Took(result schemas.TaskResult, m Moment) []schemas.Event {
 	run := r.Run
 	run.Output, run.Confidence, run.Seen = result.Output, result.Confidence, result.Seen
 	run.Refused, run.Requests = result.Refused, result.Requests
+	// An agent may have replayed a run before the last, and then its answer is news after all.
+	if result.Status == schemas.RunUnchanged && r.Task.Agent && differ(result.Output, r.Previous) {
+		result.Status = schemas.RunDone
+	}
 	if result.Snapshot.Digest == "" {
 		return r.conclude(cmp.Or(result.Status, schemas.RunFailed), result.Summary, m)
 	}
-	run.ReviewID = run.ID
+	run.ReviewID = run.Ledger.Run.ID
 	return []schemas.Event{run.Ledger.Lane.Submit(schemas.Submission{
 		ID: run.ReviewID, Snapshot: result.Snapshot, Notify: []schemas.Inbox{schemas.OrdersInbox},
 		Options: schemas.Options{Mode: r.Task.Mode, Budget: r.Task.Budget, Confirm: true},

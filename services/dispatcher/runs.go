@@ -98,8 +98,7 @@ func (d *orders) runDue(ctx context.Context, _ struct{}) ([]schemas.OrderRunID, 
 
 // onJob applies a rule to the order whose run a job belongs to, if the run still waits for it.
 func (d *orders) onJob(ctx context.Context, job schemas.JobID, apply orderRule) error {
-	id, _, _ := strings.Cut(job.Run.ID, ".")
-	return d.react(ctx, id, func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
+	return d.react(ctx, order.OwnerOf(job.Run.ID), func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
 		if !r.Tasking() || r.Run.Ledger.Run != job.Run {
 			return nil, nil
 		}
@@ -127,25 +126,12 @@ func (d *orders) jobFinished(ctx context.Context, receipt schemas.Receipt) error
 		if err != nil {
 			result = schemas.TaskResult{Status: schemas.RunFailed, Summary: err.Error()}
 		}
-		events := r.Took(result, m)
-		if r.Reviewing() {
-			// A finished review names only itself.
-			err = d.bus.Bucket(reviewOwners).Put(ctx, r.Run.ReviewID, []byte(r.ID))
-			return events, err
-		}
-		return events, nil
+		return r.Took(result, m), nil
 	})
 }
 
-// reviewOwners maps a review to the order that asked for it.
-var reviewOwners = bus.BucketSpec{Name: "order_reviews", Expires: true}
-
 func (d *orders) reviewFinished(ctx context.Context, finished schemas.ReviewFinished) error {
-	owner, err := d.bus.Bucket(reviewOwners).Get(ctx, finished.ReviewID)
-	if err != nil {
-		return err
-	}
-	return d.react(ctx, string(owner.Value), func(r *order.Record, m order.Moment) ([]schemas.Event, error) { return d.readReview(ctx, r, m) })
+	return d.react(ctx, order.OwnerOf(finished.ReviewID), func(r *order.Record, m order.Moment) ([]schemas.Event, error) { return d.readReview(ctx, r, m) })
 }
 
 func (d *orders) judged(ctx context.Context, word schemas.Judgement) error {

@@ -2,6 +2,7 @@ package dispatcher
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/nats-io/nats.go"
 
@@ -13,18 +14,25 @@ import (
 // triggers maps an order to its bus subject. The clock watches this, and not every run of every order.
 var triggers = bus.BucketSpec{Name: "order_triggers"}
 
+type trigger struct {
+	Format  int    `json:"format"`
+	Subject string `json:"subject"`
+}
+
 func (d *orders) setTrigger(ctx context.Context, id, subject string) error {
 	if subject == "" {
 		return d.bus.Bucket(triggers).Delete(ctx, id, 0)
 	}
-	return d.bus.Bucket(triggers).Put(ctx, id, []byte(subject))
+	return d.bus.Bucket(triggers).Put(ctx, id, schemas.Inline(trigger{1, subject}).Inline)
 }
 
 // listenForTriggers subscribes to each order's subject. One dispatcher hears each message.
 func (d *orders) listenForTriggers(ctx context.Context) {
 	subscriptions := map[string]*nats.Subscription{}
 	d.bus.Bucket(triggers).Watch(ctx, ">", func(entry bus.Entry) {
-		id, subject := entry.Key, string(entry.Value)
+		var stored trigger
+		_ = json.Unmarshal(entry.Value, &stored) // A deleted entry has no subject.
+		id, subject := entry.Key, stored.Subject
 		if old := subscriptions[id]; old != nil {
 			if old.Subject == subject {
 				return

@@ -63,7 +63,7 @@ func (w *worker) pursue(ctx context.Context, job schemas.Job, assignment schemas
 	// A refusal must reach a person even if the agent never gave an answer.
 	if err != nil {
 		answer = schemas.TaskResult{Status: schemas.RunFailed, Summary: err.Error()}
-	} else if made.Usage.Calls == 0 {
+	} else if made.Usage.Calls == 0 && seen == assignment.Seen {
 		answer.Status = schemas.RunUnchanged
 	}
 	answer.Seen, answer.Refused, answer.Requests = seen, a.refused, a.requests
