@@ -59,16 +59,14 @@ func newStation(t *testing.T, settings string, script func(modeltest.Call) model
 	s.App, err = app.Open(t.Context(), cfg, app.Options{Server: true, Dir: s.dir, Clock: s.clock})
 	s.must(err)
 	t.Cleanup(s.Close)
-	s.serve()
+	parts, err := app.PartsOf(nil)
+	s.must(err)
+	s.must(s.Start(t.Context(), parts...))
 	return s
 }
 
-// serve starts the services. A second call adds a second of each.
-func (s *station) serve() {
-	parts, err := app.PartsOf(nil)
-	s.must(err)
-	s.must(s.Start(s.t.Context(), parts...))
-}
+// serve starts a second dispatcher, escalator and briefer in the same lane.
+func (s *station) serve() { s.must(s.Start(s.t.Context(), app.AnswerParts...)) }
 
 func (s *station) must(err error) {
 	s.t.Helper()
