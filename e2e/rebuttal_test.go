@@ -162,7 +162,7 @@ func TestRebuttalOnOneMachineResumesAndWaitsForAPerson(t *testing.T) {
 			} else {
 				p.kill()
 			}
-			u.run(3, "rebuttal", "show", "last")
+			contains(t, u.run(3, "rebuttal", "show", "last").stdout.String(), "fleet rebuttal resume t1")
 			contains(t, resumer.run(4, "rebuttal", "resume", "last").stdout.String(), "NO CLEAR WINNER", "rebuttal-t1")
 			equal(t, "calls", rebuttalCalls(model), rest)
 			u.run(0, "decisions", "reject", "rebuttal-t1")

@@ -81,8 +81,8 @@ type Verdict struct {
 	Dissent           []SurgeonDissent `json:"dissent,omitzero"`
 	QuestionsForChief []string         `json:"questions_for_chief,omitzero"`
 	FilesTouched      []string         `json:"files_touched,omitzero"`
-	TestsRun          int              `json:"tests_run,omitempty"`
-	TestsPassed       int              `json:"tests_passed,omitempty"`
+	TestsRun          int              `json:"tests_run"`
+	TestsPassed       int              `json:"tests_passed"`
 	RecommendedAction string           `json:"recommended_action,omitempty"`
 	// Patch is the change from Base, with its secrets masked.
 	Patch string `json:"patch,omitempty"`
@@ -143,7 +143,7 @@ type Critique struct {
 	Challenges           []CritiquePoint `json:"challenges,omitzero"`
 	MissedRisks          []string        `json:"missed_risks,omitzero"`
 	AlternativeApproach  string          `json:"alternative_approach,omitempty"`
-	ConfidenceAdjustment float64         `json:"confidence_adjustment,omitempty"`
+	ConfidenceAdjustment float64         `json:"confidence_adjustment"`
 	Recommendation       string          `json:"recommendation,omitempty"`
 	Late                 bool            `json:"late,omitempty"`
 }

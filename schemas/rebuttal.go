@@ -13,7 +13,7 @@ const TypeNodeStarted = "fleet.node.started.v1"
 
 // The commands about rebuttals. Those that take a string take a task's id.
 const (
-	SendPacket     Command[Posting, Acceptance]   = "rebuttal.send"
+	SendPacket     Command[Posting, Acceptance]    = "rebuttal.send"
 	JoinRebuttal   Command[Attendance, Acceptance] = "rebuttal.join"
 	ResumeRebuttal Command[string, Acceptance]     = "rebuttal.resume"
 	CancelRebuttal Command[string, Acceptance]     = "rebuttal.cancel"
@@ -73,6 +73,8 @@ const (
 	// Stalled: too few verdicts came. Late ones can still revive it.
 	Stalled   Phase = "failed"
 	Cancelled Phase = "cancelled"
+	// Unattended is never stored: it is how an active rebuttal shows once its process has gone.
+	Unattended Phase = "suspended"
 )
 
 // Active reports whether a rebuttal in this phase waits for its nodes.

@@ -3,14 +3,11 @@ package main
 import (
 	"context"
 	"os"
-	"time"
 
 	"fleet/internal/app"
 	"fleet/internal/render"
 	"fleet/schemas"
 )
-
-const raiseLimit = time.Minute
 
 // exitWaiting means that a person must decide.
 const exitWaiting exit = 4
@@ -49,19 +46,12 @@ func follow(ctx context.Context, a *app.App, id string, output *reporting) (sche
 	return report, nil
 }
 
-// raise sees a call through to the escalator, which a one-shot starts only now that it has a use for it.
+// raise sees a call through to the escalator, and says how to answer it.
 func raise(ctx context.Context, a *app.App, call *schemas.Call, again string) {
-	ctx, cancel := context.WithTimeout(ctx, raiseLimit)
-	defer cancel()
-	err := a.Start(ctx, app.DecisionParts...)
-	if err == nil {
-		err = a.Client.AwaitRaised(ctx, call)
-	}
-	if err != nil {
+	if err := a.Raise(ctx, call); err != nil {
 		say("The decision has not reached the escalator (%v). To raise it again:\n  %s", err, again)
 		return
 	}
-	_ = a.SettleDecisions(ctx) // The decision is stored, so only a notice of it can be late.
 	say("A person must decide, now or later:\n  fleet decisions show %[1]s\n  fleet decisions approve %[1]s --option N", call.ID)
 }
 

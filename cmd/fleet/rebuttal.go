@@ -84,11 +84,11 @@ func rebuttalResumeCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return h.run(cmd.Context(), func(ctx context.Context, a *app.App) (string, error) {
 			task, err := findRebuttal(ctx, a, args[0])
-			if err == nil && task.Decision == nil {
-				_, err = h.startNodes(ctx, a, task.Brief.Nodes)
-			}
 			if err == nil {
 				_, err = a.Client.ResumeRebuttal(ctx, task.TaskID)
+			}
+			if err == nil && task.Decision == nil {
+				_, err = h.startNodes(ctx, a, task.Brief.Nodes)
 			}
 			return task.TaskID, err
 		})

@@ -74,10 +74,18 @@ func (s *spending) settings() (*config.Config, schemas.Options, error) {
 // openPipeline connects a command that runs reviews.
 func openPipeline(ctx context.Context, cfg *config.Config, willSpend bool) (*app.App, error) {
 	a, err := open(ctx, cfg, app.ReviewParts...)
-	if err == nil && willSpend && a.Private() {
-		if err = a.CheckModels(); err != nil {
-			a.Close()
-		}
+	if err != nil {
+		return nil, err
+	}
+	if willSpend && a.Private() {
+		err = a.CheckModels()
+	}
+	// The operator's rules may turn any review into a decision.
+	if err == nil && len(cfg.Escalation.Reviews) > 0 {
+		err = a.StartDecisions(ctx)
+	}
+	if err != nil {
+		a.Close()
 	}
 	return a, err
 }

@@ -33,6 +33,7 @@ var (
 
 func init() {
 	serverParts = append(serverParts, Chief, NodeWorker)
+	AnswerParts = append(AnswerParts, Chief)
 	httpRoutes = append(httpRoutes, func(_ context.Context, a *App, mux *http.ServeMux, operatorToken string) error {
 		web.Messages(mux, a.Client, operatorToken)
 		return nil

@@ -14,8 +14,8 @@ import (
 // service need be running when a person answers.
 func (c *Client) answered(ctx context.Context, call *schemas.Call) (*schemas.Call, error) {
 	decision, err := c.Decision(ctx, call.ID)
-	if errors.Is(err, bus.ErrNotFound) {
-		// It is on its way to the escalator.
+	if errors.Is(err, bus.ErrNotFound) || errors.Is(err, bus.ErrForbidden) {
+		// It is on its way to the escalator, or this user may only ask for reviews.
 		return call, nil
 	}
 	return deliberation.Answered(decision), err
@@ -39,6 +39,9 @@ func (c *Client) AwaitRaised(ctx context.Context, call *schemas.Call) error {
 		_, err := c.Decision(ctx, call.ID)
 		if errors.Is(err, bus.ErrNotFound) {
 			return false, nil
+		}
+		if errors.Is(err, bus.ErrForbidden) {
+			err = nil // The server's escalator has it, out of this user's sight.
 		}
 		return true, err
 	})

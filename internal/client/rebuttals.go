@@ -98,7 +98,20 @@ func (c *Client) Rebuttal(ctx context.Context, id string) (schemas.Rebuttal, err
 	if err != nil {
 		return schemas.Rebuttal{}, err
 	}
-	return c.task(ctx, &r)
+	task, err := c.task(ctx, &r)
+	c.markUnattended(ctx, &task, r.Ledger.Lane)
+	return task, err
+}
+
+// markUnattended tells a task that is running from one whose process was stopped.
+func (c *Client) markUnattended(ctx context.Context, task *schemas.Rebuttal, lane schemas.Lane) {
+	if !task.Status.Active() || c.bus.Alive(ctx, lane) {
+		return
+	}
+	task.Status, task.Error = schemas.Unattended, "its command was stopped: go on with `fleet rebuttal resume "+task.TaskID+"`"
+	if lane == schemas.SharedLane {
+		task.Error = "its server is not running: start `fleet serve`"
+	}
 }
 
 // Rebuttals lists tasks without their packets, the latest first. It reads each one.
@@ -116,6 +129,7 @@ func (c *Client) Rebuttals(ctx context.Context) ([]schemas.Rebuttal, error) {
 			}
 			list[i].Status = rebuttal.PhaseAfter(call)
 		}
+		c.markUnattended(ctx, &list[i], all[i].Ledger.Lane)
 	}
 	slices.SortStableFunc(list, func(a, b schemas.Rebuttal) int { return b.Started.Compare(a.Started) })
 	return list, nil

@@ -183,7 +183,8 @@ func (r *Record) Refer(lane schemas.Lane, task schemas.Rebuttal) []schemas.Event
 	}
 	e := schemas.Escalation{
 		Situation: fmt.Sprintf("Rebuttal %s needs a plan chosen: %s", r.ID, r.Objective), Boundary: d.Reason,
-		Hold: "Nothing is merged on the answer. It completes the chief's decision: fleet rebuttal show " + r.ID,
+		Notify: []schemas.Inbox{schemas.RebuttalInbox},
+		Hold:   "Nothing is merged on the answer. It completes the chief's decision: fleet rebuttal show " + r.ID,
 	}
 	for _, plan := range d.Ranking {
 		verdict := verdictOf(task, plan.Machine)

@@ -48,11 +48,13 @@ type Record struct {
 	CritiqueTime time.Duration `json:"critique_time_ns"`
 
 	// Serial numbers the verdicts, so that a critique of one that was replaced does not count.
-	Serial    int          `json:"serial,omitempty"`
-	Critiques []Paper      `json:"critiques,omitempty"`
-	Relayed   []Paper      `json:"relayed,omitempty"`
-	Decision  schemas.Ref  `json:"decision,omitzero"`
-	Ledger    round.Ledger `json:"ledger"`
+	Serial    int         `json:"serial,omitempty"`
+	Critiques []Paper     `json:"critiques,omitempty"`
+	Relayed   []Paper     `json:"relayed,omitempty"`
+	Decision  schemas.Ref `json:"decision,omitzero"`
+	// Answered is set once a person has settled the decision. The answer itself is the escalator's record.
+	Answered bool         `json:"answered,omitempty"`
+	Ledger   round.Ledger `json:"ledger"`
 }
 
 // Node is a machine in a rebuttal.
@@ -107,6 +109,10 @@ func Open(brief *schemas.TaskBrief, terms Terms, now time.Time) (Record, error) 
 
 // Alarm implements state.Timed.
 func (r *Record) Alarm() *schemas.Alarm {
+	if r.Phase == schemas.AwaitingPerson && !r.Answered {
+		// It never rings, but keeps the packets from being pruned.
+		return &schemas.Alarm{Lane: r.Ledger.Lane}
+	}
 	if !r.Phase.Active() {
 		return nil
 	}

@@ -34,9 +34,10 @@ func Rebuttals(b *bus.Bus, clock clockwork.Clock, terms rebuttal.Terms) bus.Serv
 	return bus.Service{
 		Routes: []bus.Route{{Inbox: schemas.RebuttalInbox, Slots: eventsAtOnce, Handle: bus.ByType(map[string]bus.Handler{
 			// A job's phase bounds it, so its start needs no clock.
-			schemas.TypeJobStarted:  func(context.Context, bus.Message) error { return nil },
-			schemas.TypeJobFinished: bus.On(c.jobFinished),
-			schemas.TypeNodeStarted: bus.On(c.nodeStarted),
+			schemas.TypeJobStarted:      func(context.Context, bus.Message) error { return nil },
+			schemas.TypeJobFinished:     bus.On(c.jobFinished),
+			schemas.TypeDecisionSettled: bus.On(c.settled),
+			schemas.TypeNodeStarted:     bus.On(c.nodeStarted),
 		})}},
 		Responders: []bus.Responder{
 			bus.Respond(schemas.SendPacket, c.receive),
@@ -163,6 +164,14 @@ func (c *chief) nodeStarted(ctx context.Context, node string) error {
 		})
 		err = errors.Join(err, failed)
 	}
+	return err
+}
+
+func (c *chief) settled(ctx context.Context, decision schemas.Decision) error {
+	_, err := c.change(ctx, decision.Source.ID, func(r *rebuttal.Record) ([]schemas.Event, error) {
+		r.Answered = true
+		return nil, nil
+	})
 	return err
 }
 
