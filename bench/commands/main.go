@@ -22,11 +22,14 @@ var (
 )
 
 var groups = map[string]func(*session){
-	"large":  largeChanges,
-	"merge":  merges,
-	"review": smallReviews,
-	"server": serverInterfaces,
-	"store":  storeCommands,
+	"large":        largeChanges,
+	"deliberation": deliberations,
+	"mcp":          mcpTools,
+	"merge":        merges,
+	"orders":       standingOrders,
+	"review":       smallReviews,
+	"server":       serverInterfaces,
+	"store":        storeCommands,
 }
 
 func main() { rig.Main(measure) }
@@ -98,9 +101,9 @@ func (s *session) row(step, input string, usage rig.Usage) {
 	s.table.Row(step, input, usage.Wall, usage.CPU, rig.Megabytes(usage.Peak))
 }
 
-// run runs a fleet command that is set-up, and returns its output. Findings are no failure.
+// run runs a fleet command that is set-up, and returns its output. Neither findings nor a wait for a person is a failure.
 func (s *session) run(user *rig.User, args ...string) rig.Result {
-	return must(user.Exec(s.ctx, rig.Command{Args: args, Exits: []int{1}}))
+	return must(user.Exec(s.ctx, rig.Command{Args: args, Exits: []int{1, 4}}))
 }
 
 // once measures a command that cannot be repeated.
@@ -117,12 +120,16 @@ func (s *session) command(user *rig.User, input, line string) {
 
 // request measures a call to a running process, whose CPU time is the mean and whose peak is that so far.
 func (s *session) request(process func() (rig.Usage, error), step, input string, call func()) {
+	s.requests(max(*runs, 1), process, step, input, call)
+}
+
+func (s *session) requests(times int, process func() (rig.Usage, error), step, input string, call func()) {
 	before := must(process())
-	median := must(rig.Repeat(*runs, func() (rig.Usage, error) {
+	median := must(rig.Repeat(times, func() (rig.Usage, error) {
 		started := time.Now()
 		call()
 		return rig.Usage{Wall: time.Since(started)}, nil
 	}))
 	after := must(process())
-	s.row(step, input, rig.Usage{Wall: median.Wall, CPU: (after.CPU - before.CPU) / time.Duration(max(*runs, 1)), Peak: after.Peak})
+	s.row(step, input, rig.Usage{Wall: median.Wall, CPU: (after.CPU - before.CPU) / time.Duration(times), Peak: after.Peak})
 }

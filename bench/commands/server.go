@@ -6,13 +6,22 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 
 	"fleet/bench/internal/rig"
 	"fleet/internal/model/modeltest"
 )
 
 func serverInterfaces(s *session) {
-	model := modeltest.New(oneFinding)
+	stuck := make(chan struct{})
+	heard := sync.OnceFunc(func() { close(stuck) })
+	model := modeltest.New(func(call modeltest.Call) modeltest.Answer {
+		if !strings.Contains(call.LastUser, "total_stuck_") {
+			return oneFinding(call)
+		}
+		heard()
+		return modeltest.Answer{Hang: true}
+	})
 	defer model.Close()
 	user := s.author(model, 1)
 	server := must(user.Serve(s.ctx))
@@ -32,6 +41,12 @@ func serverInterfaces(s *session) {
 			id := rand.Text()[:8]
 			check(requester.Review(s.ctx, id, files(id, count, linesEach)))
 		})
+	}
+	must(requester.Submit(s.ctx, "stuck", files("stuck", 1, linesEach)))
+	select {
+	case <-stuck:
+		s.once(user, "cancel", "a running review", "cancel", "stuck")
+	case <-s.ctx.Done():
 	}
 }
 
