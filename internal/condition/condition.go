@@ -114,6 +114,9 @@ func (s *strictness) Visit(node *ast.Node) {
 		if (n.Operator == "==" || n.Operator == "!=") && !nilLeft && !nilRight {
 			n.Left = call("like", n.Left, n.Right)
 		}
+		if list, listed := n.Right.(*ast.ArrayNode); listed && n.Operator == "in" && len(list.Nodes) > 0 {
+			n.Left = call("like", n.Left, list.Nodes[0])
+		}
 	}
 }
 

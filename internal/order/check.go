@@ -16,6 +16,8 @@ import (
 
 const maxOrderBytes = 32 << 10
 
+var errThreshold = errors.New("authority.confidence_threshold: must be from 0 to 1")
+
 // CheckID refuses what cannot be an order's id.
 func CheckID(id string) error {
 	if !schemas.ValidID(id) || len(id) > 64 || strings.Contains(id, ".") {
@@ -83,8 +85,8 @@ func checkAuthority(o schemas.Order, cfg *config.Config) error {
 	if !slices.Contains([]string{Autonomous, Supervised, ApprovalRequired}, a.Level) {
 		return errors.New("authority.level: choose from autonomous, supervised, approval_required")
 	}
-	if inRange := a.ConfidenceThreshold >= 0 && a.ConfidenceThreshold <= 1; !inRange {
-		return errors.New("authority.confidence_threshold: must be from 0 to 1")
+	if a.ConfidenceThreshold < 0 || a.ConfidenceThreshold > 1 {
+		return errThreshold
 	}
 	// A misspelt prohibition would forbid nothing.
 	for i, name := range slices.Concat(a.AllowedTools, a.ForbiddenTools) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -57,6 +58,10 @@ func Parse(name string, content []byte) (schemas.Order, error) {
 	var f file
 	if err := tomlfile.Decode(name, content, &f); err != nil {
 		return schemas.Order{}, err
+	}
+	// TOML has numbers that JSON cannot carry.
+	if threshold := f.Authority.ConfidenceThreshold; math.IsNaN(threshold) || math.IsInf(threshold, 0) {
+		return schemas.Order{}, fmt.Errorf("%s: %w", name, errThreshold)
 	}
 	f.Escalation = schemas.OrderEscalation{MaxAutonomy: f.Rules.MaxAutonomy, MaxFailures: f.Rules.MaxFailures}
 	for _, condition := range f.Rules.Conditions {

@@ -1,0 +1,180 @@
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"fleet/internal/model/modeltest"
+	"fleet/schemas"
+)
+
+const orderDiskWatch = `id = "disk-watch"
+name = "Disk watch"
+objective = "Keep the build cache under control"
+
+[schedule]
+type = "cron"
+config = "0 6 * * *"
+
+[task]
+tool = "disk"
+
+[authority]
+level = "supervised"
+allowed_tools = ["disk", "prune"]
+
+[[escalation.conditions]]
+when = "output.percent > 90"
+level = 3
+action = "prune"
+`
+
+// orderStaged returns the id of a decision to run the script, which a full disk has raised.
+func orderStaged(u *user, prune string) string {
+	u.configure("config.toml", "console_url = 'https://fleet.example/'\n[tools.disk]\ncommand = ['./disk-usage.sh']\nreversibility = 'reversible'\n[tools.prune]\ncommand = ['./prune.sh']\n")
+	u.configure("disk-usage.sh", "#!/bin/sh\necho '{\"percent\": 97}'\n")
+	u.configure("prune.sh", "#!/bin/sh\necho ran >> ~/pruned\n"+prune)
+	u.write("order.toml", orderDiskWatch)
+	contains(u.t, u.run(0, "orders", "add", "order.toml").says("No clock is running").stdout.String(), "06:00:00")
+	contains(u.t, u.run(4, "orders", "run", "disk-watch").stdout.String(), "SITUATION", "BOUNDARY", "prune.sh", "RECOMMENDATION", "HOLD STATUS")
+	return orderPending(u, 1)[0].ID
+}
+
+func orderPending(u *user, count int) []schemas.Decision {
+	u.t.Helper()
+	pending := decode[[]schemas.Decision](u.run(0, "decisions", "list", "--format", "json"))
+	equal(u.t, "pending decisions", len(pending), count)
+	return pending
+}
+
+func orderFiles(u *user, pattern string) (content string) {
+	paths, _ := filepath.Glob(filepath.Join(u.home, pattern))
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		content += string(data)
+	}
+	return content
+}
+
+func orderAwait(t *testing.T, so func() bool) {
+	t.Helper()
+	for deadline, tick := time.Now().Add(patience), time.Tick(50*time.Millisecond); !so(); <-tick {
+		if time.Now().After(deadline) {
+			t.Fatal("waited in vain")
+		}
+	}
+}
+
+func TestAnOrderPassesTheGateWithNoServer(t *testing.T) {
+	u := newUser(t)
+	id := orderStaged(u, "echo freed")
+	u.run(4, "orders", "run", "disk-watch").says("held")
+	orderPending(u, 1)
+	contains(t, orderFiles(u, "store/briefs/*"), "https://fleet.example/decisions/"+id)
+	contains(t, u.run(0, "status").stdout.String(), "escalated", "PENDING DECISIONS: 1", "TOKEN SPEND")
+	equal(t, "before approval", orderFiles(u, "pruned"), "")
+
+	first, second := u.start("decisions", "approve", id, "--note", "go ahead"), u.start("decisions", "approve", id, "--note", "go ahead")
+	contains(t, first.exits(0).stdout.String(), "executed", "freed")
+	second.exits(0)
+	equal(t, "after two approvals", orderFiles(u, "pruned"), "ran\n")
+	u.run(2, "decisions", "reject", id).says("already executed")
+	contains(t, u.run(0, "decisions", "show", id).stdout.String(), "AUDIT TRAIL", "go ahead")
+	contains(t, u.run(0, "brief").stdout.String(), "1 active", "Disk watch", "prune executed", "PENDING DECISIONS: 0")
+}
+
+func TestAnActionThatWasCutShortIsUnknownAndNeverRunAgain(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGINT} {
+		t.Run(signal.String(), func(t *testing.T) {
+			u := newUser(t)
+			id := orderStaged(u, "while kill -0 $PPID 2>/dev/null; do sleep 1; done")
+			approving := u.start("decisions", "approve", id)
+			orderAwait(t, func() bool { return orderFiles(u, "pruned") != "" })
+			<-approving.signal(signal).done
+			contains(t, u.run(3, "decisions", "approve", id).stdout.String(), "unknown")
+			inquiry := orderPending(u, 1)[0]
+			equal(t, "level", inquiry.Level, schemas.Urgent)
+			contains(t, orderFiles(u, "store/briefs/*alert*"), "is unknown")
+			u.run(4, "orders", "run", "disk-watch")
+			u.run(0, "decisions", "approve", inquiry.ID)
+			u.run(0, "orders", "run", "disk-watch")
+			equal(t, "runs", orderFiles(u, "pruned"), "ran\n")
+		})
+	}
+}
+
+func TestOrdersRunFromCronAndThenFromAServer(t *testing.T) {
+	u := newUser(t)
+	u.configure("config.toml", "[tools.tick]\ncommand = ['sh', '-c', 'echo ran >> ~/ticks']\nreversibility = 'reversible'\n")
+	for id, schedule := range map[string]string{"now": "{type = 'continuous', config = '1h'}", "later": "{type = 'interval', config = '1h'}", "often": "{type = 'interval', config = '1s'}"} {
+		u.write(id, "id = '"+id+"'\nobjective = 'Tick'\ntask.tool = 'tick'\nschedule = "+schedule)
+	}
+	u.run(0, "orders", "add", "now", "later")
+	first, second := u.start("orders", "run", "--due"), u.start("orders", "run", "--due")
+	first.exits(0)
+	second.exits(0)
+	equal(t, "runs", orderFiles(u, "ticks"), "ran\n")
+
+	u.serve()
+	equal(t, "a warning with a clock", u.run(0, "orders", "add", "often").stderr.String(), "")
+	orderAwait(t, func() bool { return strings.Count(orderFiles(u, "ticks"), "ran") >= 3 })
+	contains(t, u.run(0, "orders", "pause", "often").stdout.String(), "paused")
+	u.run(0, "orders", "remove", "often")
+	equal(t, "orders", len(decode[[]schemas.OrderState](u.run(0, "orders", "list", "--format", "json"))), 2)
+}
+
+func TestARunWhoseProcessWasKilledDoesNotBlockTheNext(t *testing.T) {
+	u := newUser(t)
+	u.configure("config.toml", "[tools.slow]\ncommand = ['./slow.sh']\nreversibility = 'reversible'\n")
+	u.configure("slow.sh", "#!/bin/sh\n[ -e ~/began ] && exit\necho yes > ~/began\nwhile kill -0 $PPID 2>/dev/null; do sleep 1; done")
+	u.write("order.toml", "id = 'slow'\nobjective = 'Wait'\ntask.tool = 'slow'\nschedule.type = 'trigger'")
+	u.run(0, "orders", "add", "order.toml")
+	running := u.start("orders", "run", "slow")
+	orderAwait(t, func() bool { return orderFiles(u, "began") != "" })
+	running.kill()
+	u.run(0, "orders", "run", "slow")
+	history := decode[schemas.OrderState](u.run(0, "orders", "show", "slow", "--format", "json")).History
+	equal(t, "the killed run", history[1].Status, schemas.RunInterrupted)
+}
+
+func TestAReviewOrderMovesOnOnlyAfterAReview(t *testing.T) {
+	u := newUser(t)
+	u.write("readme.py", "print('hello')\n")
+	u.commit()
+	u.write("hook.py", hookSource)
+	u.commit()
+	u.configure("config.toml", "supervisor.off = true\n[repositories.app]\nurl = '"+u.dir+"'\n")
+	u.configure("order.toml", "id = 'landed'\nobjective = 'Review'\nschedule.type = 'trigger'\ntask = {review = 'app', branch = 'main', mode = 'standard'}")
+	u.run(0, "orders", "add", filepath.Join(u.home, ".config/fleet/order.toml"))
+	run := func(u *user, code int) schemas.OrderRun {
+		return decode[schemas.OrderRun](u.run(code, "orders", "run", "landed", "--format", "json"))
+	}
+
+	broken, _ := u.withModel(modeltest.Always("I cannot help with that."))
+	unread := run(broken, 4)
+	equal(t, "level of a review that did not happen", unread.Level, schemas.DecisionRequired)
+	u.run(0, "decisions", "approve", unread.Decisions[0])
+
+	u.write("later.py", "print('later')\n")
+	u.commit()
+	critical := reports(finding("The caller's url reaches fetch unchecked", "S0", "reply = fetch(url)"))
+	working, model := u.withModel(bySeat(map[string]modeltest.Answer{"klingon": critical, "romulan": critical}))
+	urgent := run(working, 4)
+	equal(t, "level of an S0", urgent.Level, schemas.Urgent)
+	report := decode[schemas.Report](u.run(0, "show", urgent.ReviewID, "--format", "json"))
+	equal(t, "files reviewed, with the one that was missed", len(report.Coverage), 2)
+	u.run(0, "decisions", "approve", urgent.Decisions[0])
+
+	calls := len(model.Calls())
+	equal(t, "with no new commit", run(working, 0).Status, schemas.RunUnchanged)
+	equal(t, "calls", len(model.Calls()), calls)
+	spent := 0
+	for _, day := range decode[schemas.Brief](u.run(0, "status", "--format", "json")).Spend {
+		spent += day.Tokens
+	}
+	equal(t, "tokens", spent, unread.Usage.Tokens()+urgent.Usage.Tokens())
+}
