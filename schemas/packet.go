@@ -198,6 +198,8 @@ type SharedRisk struct {
 	Risk       string   `json:"risk"`
 	FlaggedBy  []string `json:"flagged_by"`
 	Mitigation string   `json:"mitigation"`
+	// AlsoAs keeps the other wordings, in case they differ in more than words.
+	AlsoAs []string `json:"also_as,omitempty"`
 }
 
 // KeptDissent is a disagreement that the decision does not settle.

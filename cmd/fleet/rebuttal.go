@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fleet/internal/app"
+	"fleet/internal/config"
 	"fleet/internal/export"
 	"fleet/internal/rebuttal"
 	"fleet/internal/render"
@@ -36,6 +37,7 @@ func addHosting(cmd *cobra.Command) *hosting {
 	cmd.Flags().StringVar(&h.repository, "repo", "", "the repository `DIR` of local nodes that have none of their own")
 	cmd.Flags().DurationVar(&h.deadline, "deadline", 0, fmt.Sprintf("how long verdicts may take (default %s)", rebuttal.DefaultDeadline))
 	cmd.Flags().Lookup("model").Usage = "`[NODE=]PROVIDER/NAME` of a local node's model; repeatable"
+	cmd.Flags().Lookup("budget").Usage = fmt.Sprintf("the most `TOKENS` that the local nodes may spend together (default %d)", config.DefaultBudget)
 	cmd.Flags().Lookup("effort").Hidden = true
 	return h
 }
@@ -135,7 +137,9 @@ func (h *hosting) run(ctx context.Context, begin func(context.Context, *app.App)
 	}
 	say("Task %s", id)
 	shown := map[string]schemas.NodeStatus{}
-	nobody := sync.OnceFunc(func() { say("No node is running on the server, so the task waits for outside nodes until its deadline.") })
+	nobody := sync.OnceFunc(func() {
+		say("No node is running on the server, so the task waits for outside nodes until its deadline.")
+	})
 	task, err := a.Client.AwaitRebuttal(ctx, id, func(now schemas.Rebuttal) {
 		if len(now.Nodes) == 0 {
 			nobody()

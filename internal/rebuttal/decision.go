@@ -126,7 +126,9 @@ func risks(task schemas.Rebuttal) []schemas.SharedRisk {
 		risk := schemas.SharedRisk{Risk: group.Text, FlaggedBy: slices.Sorted(slices.Values(group.Factions()))}
 		for _, source := range group.Sources {
 			risk.Mitigation = cmp.Or(risk.Mitigation, source.Details["mitigation"])
+			risk.AlsoAs = append(risk.AlsoAs, source.Text)
 		}
+		risk.AlsoAs = deliberation.Distinct(append([]string{risk.Risk}, risk.AlsoAs...))[1:]
 		risk.Mitigation = cmp.Or(risk.Mitigation, "None was proposed.")
 		shared = append(shared, risk)
 	}

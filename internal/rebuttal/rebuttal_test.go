@@ -191,7 +191,7 @@ func TestARiskThatTwoMachinesRaiseComesFirst(t *testing.T) {
 		schemas.Verdict{Risks: []string{"Clock skew breaks the lease", "A storm of retries may overload the database"}},
 	)
 	risks := rebuttal.Decide(task, start).Risks
-	if len(risks) != 3 || !slices.Equal(risks[0].FlaggedBy, []string{"a", "b"}) || !strings.Contains(risks[0].Risk, "overload") {
+	if len(risks) != 3 || !slices.Equal(risks[0].FlaggedBy, []string{"a", "b"}) || !strings.Contains(risks[0].Risk, "overload") || len(risks[0].AlsoAs) != 1 {
 		t.Fatalf("%+v", risks)
 	}
 }

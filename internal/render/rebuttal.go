@@ -92,7 +92,7 @@ func decisionChapters(d *schemas.ChiefDecision) []chapter {
 	alternative.add(d.StrongestAlternative.Machine, d.StrongestAlternative.Summary)
 	alternative.add("Preserved as", d.StrongestAlternative.PreserveAs)
 	for _, risk := range d.Risks {
-		risks.add("Raised by "+strings.Join(risk.FlaggedBy, ", "), dotted(risk.Risk, "Mitigation: "+risk.Mitigation))
+		risks.add("Raised by "+strings.Join(risk.FlaggedBy, ", "), dotted(strings.Join(append([]string{risk.Risk}, risk.AlsoAs...), " / "), "Mitigation: "+risk.Mitigation))
 	}
 	for _, kept := range d.UnresolvedDissent {
 		dissent.add(kept.From, dotted(kept.Claim, kept.ChiefNote))

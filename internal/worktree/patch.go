@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"fleet/internal/git"
 	"fleet/internal/rebuttal"
@@ -16,7 +17,7 @@ import (
 const maxScanned = 16 << 20
 
 // changes returns the files that a commit touches, and its patch with the secrets masked. A patch
-// that is too large to travel is left out: the branch has it.
+// that JSON cannot carry whole, as it is too large or not UTF-8, is left out: the branch has it.
 func (t *worktree) changes(ctx context.Context, commit string) (files []string, patch string, err error) {
 	changed, err := t.repo.Between(ctx, t.base, commit)
 	if err != nil {
@@ -28,7 +29,7 @@ func (t *worktree) changes(ctx context.Context, commit string) (files []string, 
 		}
 		files = append(files, cmp.Or(change.New.Path, change.Old.Path))
 	}
-	if patch, err = t.diff(ctx, commit); err != nil || patch == "" {
+	if patch, err = t.diff(ctx, commit); err != nil || patch == "" || !utf8.ValidString(patch) {
 		return files, "", err
 	}
 	masks, whole, err := t.masks(ctx, changed)
