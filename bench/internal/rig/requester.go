@@ -57,7 +57,9 @@ func (r *Requester) Submit(ctx context.Context, id string, files map[string]stri
 		case <-ctx.Done():
 			return ctx.Err()
 		case data := <-result:
-			var event struct{ Data struct{ Status, Error string } }
+			var event struct {
+				Data struct{ Status, Error string }
+			}
 			if err := json.Unmarshal(data, &event); err != nil || event.Data.Status == string(schemas.Complete) {
 				return err
 			}
