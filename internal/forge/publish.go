@@ -10,11 +10,14 @@ import (
 	"github.com/google/go-github/v93/github"
 
 	"fleet/internal/render"
+	"fleet/internal/text"
 	"fleet/schemas"
 )
 
 // StatusContext is the name of Fleet's commit status, for branch protection to require.
 const StatusContext = "fleet"
+
+const maxDescription = 140
 
 // Publication is a finished review of a pull request's head.
 type Publication struct {
@@ -33,8 +36,9 @@ type Publication struct {
 }
 
 // Publish posts the best findings inline as one review, updates the summary comment in place, and
-// sets the commit status: success, failure for findings, or error for not reviewed. Calling it
-// again, after a failure or another push, posts nothing twice.
+// sets the commit status: success, failure for findings, error for not reviewed, or pending for a
+// debate that a person must decide. Calling it again, after a failure or another push, posts
+// nothing twice.
 //
 // It posts all that it may, then reports ErrRefused if the token lacked a right, ErrTooLarge if the
 // state passed 8 MiB, or ErrSuperseded if pull.Head is no longer the head. A superseded review sets
@@ -132,7 +136,7 @@ func (c *Client) remove(ctx context.Context, ref Ref, spares []*github.IssueComm
 
 func (c *Client) postStatus(ctx context.Context, pull PullRequest, p Publication, link string) error {
 	state, description := p.verdict()
-	commitStatus := github.RepoStatus{State: &state, Description: &description, Context: new(StatusContext)}
+	commitStatus := github.RepoStatus{State: &state, Description: new(text.Line(description, maxDescription)), Context: new(StatusContext)}
 	if link != "" {
 		commitStatus.TargetURL = &link
 	}
@@ -154,6 +158,8 @@ func (p Publication) verdict() (state, description string) {
 		return "error", "NOT REVIEWED: a faction did not report"
 	case slices.ContainsFunc(report.Findings, func(issue schemas.Issue) bool { return issue.Blocks(p.Threshold) }):
 		return "failure", fmt.Sprintf("Fails at %s or worse — %s", p.Threshold, render.Outcome(report))
+	case report.Call().Pending():
+		return "pending", "Waiting for a person's decision — " + render.Outcome(report)
 	case missing:
 		return "success", "Passed with a faction missing — " + render.Outcome(report)
 	}

@@ -321,3 +321,12 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnUndecidedDebateIsNoPass(t *testing.T) {
+	t.Parallel()
+	p := publication()
+	p.Report.Debate = &schemas.Debate{Call: &schemas.Call{Status: schemas.DecisionPending}}
+	if status := publish(t, newServer(t), p).Statuses[0]; status.State != "pending" {
+		t.Errorf("got %+v", status)
+	}
+}

@@ -136,6 +136,11 @@ func (t *tools) follow(ctx context.Context, call *sdk.CallToolRequest, id string
 			t.app.Log.Warn("the report could not be saved as a file", "error", err)
 		}
 	}
+	if decision := report.Call(); decision.Pending() {
+		if err := t.app.Raise(ctx, decision); err != nil {
+			return nil, nil, fmt.Errorf("review %s needs a person's decision, which resume_review raises again: %w", id, err)
+		}
+	}
 	return present(report)
 }
 
