@@ -65,7 +65,7 @@ runs:
       shell: bash
       env:
         FLEET_SOURCE: ${{ github.action_path }}
-      run: GOWORK=off CGO_ENABLED=0 go build -C "$FLEET_SOURCE" -buildvcs=false -o "$RUNNER_TEMP/fleet-bin/fleet" ./cmd/fleet
+      run: GOWORK=off go build -C "$FLEET_SOURCE" -buildvcs=false -o "$RUNNER_TEMP/fleet-bin/fleet" ./cmd/fleet
 
     - id: review
       name: Review
