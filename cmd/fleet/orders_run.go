@@ -116,7 +116,7 @@ func reportOutcomes(format *listing, asJSON any, outcomes ...orderOutcome) error
 		}
 		for _, d := range outcome.Raised {
 			if said += "\n" + decision.Brief(d); d.Status == schemas.DecisionPending || d.Status == schemas.DecisionUnknown {
-				code = exitOrderHeld
+				code = exitWaiting
 			} else if d.Error != "" {
 				code = max(code, exitNotReviewed)
 			}
@@ -128,5 +128,3 @@ func reportOutcomes(format *listing, asJSON any, outcomes ...orderOutcome) error
 	}
 	return err
 }
-
-const exitOrderHeld exit = 4

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"context"
+
 	"fleet/internal/bus"
 	"fleet/schemas"
 	"fleet/services/briefer"
@@ -16,4 +18,15 @@ func reportBriefer(a *App) (bus.Service, error) {
 		return briefer.Reports(a.Bus, a.Root), nil
 	}
 	return briefer.Reports(a.Bus, a.Root, a.Lane.Subject(schemas.EscalatorInbox)), nil
+}
+
+// AwaitBriefer returns once this process's reviews are saved, and judged by any rules that the operator has.
+func (a *App) AwaitBriefer(ctx context.Context) error {
+	if len(a.Config.Escalation.Reviews) == 0 {
+		return a.Settle(ctx, schemas.BrieferInbox)
+	}
+	if err := a.StartDecisions(ctx); err != nil {
+		return err
+	}
+	return a.SettleDecisions(ctx, schemas.BrieferInbox)
 }

@@ -19,8 +19,8 @@ const (
 )
 
 const (
-	// MaxAttempts, with waits that double from 2 seconds up to maxWait, lasts about a day.
-	MaxAttempts = 24
+	// maxAttempts lasts about a day, with waits that double from 2 seconds up to maxWait.
+	maxAttempts = 24
 	maxWait     = 2 * time.Hour
 	// attemptLease is how long an attempt may go unreported before another is made.
 	attemptLease = 2 * time.Minute
@@ -90,7 +90,7 @@ func (d *Delivery) Tried(failure error, now time.Time) {
 	case failure == nil:
 		d.Status, d.Error, d.Due, d.Notice = Delivered, "", time.Time{}, schemas.Notice{}
 	case d.Status != Pending:
-	case d.Attempts >= MaxAttempts:
+	case d.Attempts >= maxAttempts:
 		d.Status, d.Error, d.Due = Failed, text.Line(failure.Error(), 300), now.Add(failureShown)
 	default:
 		d.Error, d.Due = text.Line(failure.Error(), 300), now.Add(min(time.Second<<d.Attempts, maxWait))

@@ -107,7 +107,18 @@ func (c *Client) RunDue(ctx context.Context) ([]schemas.OrderRunID, error) {
 func (c *Client) AwaitRun(ctx context.Context, id schemas.OrderRunID) (schemas.OrderRun, error) {
 	err := poll(ctx, func() (bool, error) {
 		record, err := records.Orders(c.bus).Get(ctx, id.Order)
-		return record.State().Running != id.Run, err
+		if err != nil || record.State().Running != id.Run {
+			return true, err
+		}
+		// Another command's run never ends if that command is killed.
+		if lane := record.Run.Ledger.Lane; lane != c.lane {
+			if _, err = bus.Ask(ctx, c.bus, lane, schemas.PingOrders, struct{}{}); errors.Is(err, bus.ErrNoService) {
+				if record, err = records.Orders(c.bus).Get(ctx, id.Order); err == nil && record.State().Running == id.Run {
+					err = errors.New("the process behind its run has stopped: run it again")
+				}
+			}
+		}
+		return false, err
 	})
 	if err != nil {
 		return schemas.OrderRun{}, fmt.Errorf("order %q: %w", id.Order, err)

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"fleet/schemas"
 )
 
 // Orders holds the keys about standing orders and the tools that they use.
@@ -61,8 +62,8 @@ func (c *Config) settleOrders() error {
 	for name, tool := range c.Tools {
 		tool.Reversibility = strings.ToLower(cmp.Or(tool.Reversibility, Irreversible))
 		// Providers take no other names for the tools of a model.
-		switch valid, _ := regexp.MatchString(`^[A-Za-z0-9_-]{1,64}$`, name); {
-		case !valid:
+		switch {
+		case !schemas.ValidID(name) || len(name) > 64 || strings.Contains(name, "."):
 			return fmt.Errorf("tools.%q: a name is at most 64 letters, digits, hyphens and underscores", name)
 		case len(tool.Command) == 0 || tool.Command[0] == "":
 			return fmt.Errorf("tools.%s.command: give the program and its arguments", name)

@@ -122,9 +122,9 @@ func (r *Record) Delegate(reason string, m Moment) []schemas.Event {
 	return r.approve(r.Recommended, "the supervisor", m)
 }
 
-// Withdraw ends a pending decision that has lost its point.
+// Withdraw ends an order's pending decision that has lost its point.
 func (r *Record) Withdraw(m Moment) []schemas.Event {
-	if r.Status != schemas.DecisionPending {
+	if r.Status != schemas.DecisionPending || !slices.Contains(r.Notify, schemas.OrdersInbox) {
 		return nil
 	}
 	r.decide(schemas.DecisionWithdrawn, Fleet, "withdrawn, as its order was changed or removed", m)

@@ -66,7 +66,7 @@ func (r *Record) Expire(m Moment) []schemas.Event {
 	return r.Finish(Outcome{Status: schemas.DecisionUnknown, Error: "its process stopped before the action ended"}, m)
 }
 
-// InquirySuffix, after a decision's id, names the one that asks a person to look into its unknown outcome.
+// InquirySuffix follows a decision's id to name the one that asks a person to look into its unknown outcome.
 const InquirySuffix = "-unknown"
 
 func (r *Record) inquire(m Moment) schemas.Event {

@@ -78,9 +78,12 @@ func (j Judge) raising(id string, r *order.Record, causes []cause, doubt bool) R
 		j.offer(&e, r, request, doubt)
 	case causes[0].key == order.CheckInCause:
 		e.Recommendation = fmt.Sprintf("Its runs so far are in `fleet orders show %s`. Approving gives it another %s, and rejecting pauses it.", r.ID, r.Escalation.MaxAutonomy)
+	case doubt && len(r.Run.Refused) == 0:
+		e.Boundary = "The result cannot be relied on, and is never taken for a good one."
+		e.Recommendation = "Mend the cause, then let it carry on. While the cause lasts it stays in each brief, and is not asked about again."
 	case len(r.Run.Refused) > 0:
 		e.Recommended, e.Recommendation = 2, "Something that the agent read may have misled it. Look at its sources before it runs again."
-	case e.Level == schemas.Emergency && !doubt:
+	case e.Level == schemas.Emergency:
 		e.Authority, e.Boundary = "the order's level 5 condition", "Level 5 notifies, and this condition names no procedure."
 	}
 	if e.Authority == "" {

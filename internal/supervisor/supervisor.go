@@ -41,12 +41,12 @@ func (r *Record) Observe(run schemas.RunDigest, delegated []schemas.Escalation, 
 	if slices.ContainsFunc(slices.Concat(r.Waiting.Runs, r.Shown.Runs), func(seen schemas.RunDigest) bool { return seen.Run == run.Run }) {
 		return nil
 	}
-	runs := append(r.Waiting.Runs, run)
+	runs := append(slices.Clone(r.Waiting.Runs), run)
 	if len(runs) > maxRuns {
 		least := max(0, slices.IndexFunc(runs, func(run schemas.RunDigest) bool { return run.Level == schemas.Nominal }))
 		runs = slices.Delete(runs, least, least+1)
 	}
-	decisions := append(r.Waiting.Decisions, delegated...)
+	decisions := slices.Concat(r.Waiting.Decisions, delegated)
 	r.Waiting = schemas.Dossier{Runs: runs, Decisions: decisions[max(0, len(decisions)-maxRemarks):]}
 	r.Count, r.Escalated = r.Count+1, r.Escalated || run.Level >= schemas.DecisionRequired
 	return r.wake(m)

@@ -92,6 +92,10 @@ func (e *escalator) forEach(apply step) func(context.Context, struct{}) (struct{
 
 // escalated opens a decision, or leaves a note for the next brief if the level needs nobody.
 func (e *escalator) escalated(ctx context.Context, raised schemas.Escalation) error {
+	// Only the escalator stages actions, so that what an approver is shown is what runs.
+	if slices.ContainsFunc(raised.Candidates, func(c schemas.Candidate) bool { return c.Action != nil }) {
+		return bus.Poison(fmt.Errorf("escalation %q brings an action of its own", raised.ID))
+	}
 	raised = escalation.OfRebuttal(raised, e.config.Escalation.Rebuttals)
 	switch {
 	case raised.Level <= schemas.Nominal:

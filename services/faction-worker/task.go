@@ -97,7 +97,7 @@ func (w *worker) takeNewCommits(ctx context.Context, a schemas.Assignment) (sche
 		return unchanged(seen), nil
 	}
 	if err != nil {
-		return schemas.TaskResult{}, err
+		return schemas.TaskResult{Status: schemas.RunFailed, Summary: err.Error(), Seen: seen}, ctx.Err()
 	}
 	snap.Description = fmt.Sprintf("%s up to %.12s", a.Order.Task.Review, seen.To)
 	ref, err := w.bus.Store(ctx, &snap)
