@@ -76,12 +76,12 @@ func newCluster(t *testing.T, script func(modeltest.Call) modeltest.Answer) *clu
 	return c
 }
 
-// amend puts top-level keys before the shipped config.toml, and tables after it.
-func (c *cluster) amend(keys, tables string) {
+// amend adds tables to the shipped config.toml.
+func (c *cluster) amend(tables string) {
 	path := filepath.Join(c.deploy, "config.toml")
 	shipped, err := os.ReadFile(path)
 	c.must(err)
-	c.write(path, keys+"\n"+string(shipped)+"\n"+tables)
+	c.write(path, string(shipped)+"\n"+tables)
 }
 
 // up starts everything in the order of depends_on, and waits until it is ready.
