@@ -87,6 +87,10 @@ func (c *cluster) amend(tables string) {
 // up starts everything in the order of depends_on, and waits until it is ready.
 func (c *cluster) up(workers int) *cluster {
 	c.upBus()
+	return c.upServices(workers)
+}
+
+func (c *cluster) upServices(workers int) *cluster {
 	c.add("dispatcher").ready()
 	first := len(c.members)
 	for _, service := range []string{"merger", "escalator", "briefer"} {

@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
 	"fleet/internal/client"
 	"fleet/internal/model/modeltest"
+	"fleet/internal/records"
 	"fleet/schemas"
 )
 
@@ -27,7 +30,13 @@ func opsGet(u *user, url, token string) (int, string) {
 }
 
 func TestComposeTopologyReviewsAndReportsOnItself(t *testing.T) {
-	c := newCluster(t, bySeat(map[string]modeltest.Answer{"klingon": reports(forgery)})).up(0)
+	c := newCluster(t, bySeat(map[string]modeltest.Answer{"klingon": reports(forgery)}))
+	accounts := filepath.Join(c.deploy, "accounts.conf")
+	shipped, err := os.ReadFile(accounts)
+	c.must(err)
+	c.write(accounts, strings.ReplaceAll(string(shipped), "# { service", "{ service"))
+	c.amend("[nodes.alpha]\n")
+	c.up(0)
 	klingon, others := c.add("faction-worker", "--faction", "Klingon").ready(), c.add("faction-worker", "--faction", "federation,ferengi").ready()
 
 	// More than one part of stored content.
@@ -58,6 +67,10 @@ func TestComposeTopologyReviewsAndReportsOnItself(t *testing.T) {
 		servers, err := client.New(operator, schemas.SharedLane).Workers(t.Context())
 		return err == nil && len(servers) == 6 && servers[4].Slots == 16 && fmt.Sprint(servers[4].Factions, servers[4].Models) == "[klingon] [openai/test]"
 	})
+
+	clusterAwait(t, "the chief to hear of the guest's node", func() bool { return strings.Contains(c.members[4].log(), `"node_id":"alpha"`) })
+	_, err = records.Nodes(operator).Get(t.Context(), "alpha")
+	c.must(err)
 
 	dispatcher, merger, scraper := "http://"+c.members[3].http(), "http://"+c.members[4].http(), c.dotEnv["FLEET_METRICS_TOKEN"]
 	status, _ := opsGet(c.user, dispatcher+"/metrics", "")

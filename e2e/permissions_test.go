@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -28,7 +27,9 @@ func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 	c := newCluster(t, modeltest.Always(clean))
 	c.amend("[tools.prune]\ncommand = ['touch', 'pruned']\n")
 	c.up(1)
-	ctx, operator := t.Context(), c.bus("operator")
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	operator := c.bus("operator")
 	person := client.New(operator, schemas.SharedLane)
 
 	cfg, err := config.Load(func(name string) string {
@@ -39,7 +40,7 @@ func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 	c.must(err)
 	escalation := schemas.Escalation{ID: "gate", Level: schemas.DecisionRequired, Recommended: 1, Candidates: []schemas.Candidate{{Description: "Prune", Action: &action}}}
 	c.must(operator.Publish(ctx, schemas.SharedLane.Event(schemas.EscalatorInbox, schemas.TypeEscalated, "gate", "", escalation)))
-	c.must(operator.AwaitEmpty(ctx, schemas.SharedLane))
+	c.must(operator.AwaitEmpty(ctx, schemas.SharedLane, schemas.EscalatorInbox))
 
 	// The subjects that must stay out of reach, each with a message that would do harm there.
 	escalation.ID, escalation.Level = "forged", schemas.Emergency
@@ -63,6 +64,9 @@ func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 
 		"$JS.API.CONSUMER.CREATE.FLEET_WORK.shared_jobs":         []byte(`{"stream_name":"FLEET_WORK","config":{"durable_name":"shared_jobs","deliver_subject":"$KV.fleet_decisions.gate"}}`),
 		"$JS.API.CONSUMER.MSG.NEXT.FLEET_WORK.shared_dispatcher": []byte(`{"batch":7}`),
+		"$JS.API.CONSUMER.MSG.NEXT.FLEET_WORK.shared_node-beta":  []byte(`{"batch":7}`),
+		"$JS.API.STREAM.MSG.GET.KV_fleet_mailboxes":              []byte(`{"seq":1}`),
+		"$JS.API.STREAM.MSG.GET.KV_fleet_rebuttals":              []byte(`{"seq":1}`),
 		"$JS.API.STREAM.MSG.GET.FLEET_INTAKE":                    []byte(`{"seq":1}`),
 		"$JS.API.STREAM.MSG.GET.FLEET_WORK":                      []byte(`{"seq":1}`),
 	}
@@ -118,11 +122,9 @@ func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 	equal(t, "the action waits", os.IsNotExist(err), true)
 
 	// The very message that the guests sent works for the operator, whose replies no guest hears.
-	asking, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	_, err = operator.Conn().RequestWithContext(asking, schemas.AnswerDecision.Subject(lane), approval)
+	_, err = operator.Conn().RequestWithContext(ctx, schemas.AnswerDecision.Subject(lane), approval)
 	c.must(err)
-	decision, err := person.AwaitDecision(asking, "gate")
+	decision, err := person.AwaitDecision(ctx, "gate")
 	c.must(err)
 	equal(t, "status", decision.Status, schemas.DecisionExecuted)
 	for role, inboxes := range overheard {

@@ -36,7 +36,7 @@ func storeUpkeep(a *App) (bus.Service, error) {
 			if _, err := records.Reviews(a.Bus).Get(ctx, "none"); err != nil && !errors.Is(err, bus.ErrNotFound) {
 				return err
 			}
-			if err := a.Bus.Provision(ctx, outcomes.Bucket, outcomes.Replies); err != nil {
+			if err := a.Bus.Provision(ctx, a.Bus.Bucket(outcomes.Bucket), a.Bus.Bucket(outcomes.Replies), records.Nodes(a.Bus)); err != nil {
 				return err
 			}
 			if err := a.Bus.Replicate(ctx); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -16,25 +17,26 @@ import (
 // create nothing, so a trusted server prepares what guests use.
 
 // workersLane is where the bus puts what a guest worker sends to the shared lane. Each shared inbox
-// reads it too, and accepts from it only word of a job.
+// reads it too, and accepts from it only word of a job or a node.
 const workersLane schemas.Lane = "workers"
 
 func checkSender(inbox schemas.Inbox, message Message) error {
-	if message.Subject == workersLane.Subject(inbox) && message.Type != schemas.TypeJobStarted && message.Type != schemas.TypeJobFinished {
+	allowed := []string{schemas.TypeJobStarted, schemas.TypeJobFinished, schemas.TypeNodeStarted}
+	if message.Subject == workersLane.Subject(inbox) && !slices.Contains(allowed, message.Type) {
 		return Poison(fmt.Errorf("a worker may not send an event of type %q", message.Type))
 	}
 	return nil
 }
 
 // Provision makes the streams, the store of content and further buckets.
-func (b *Bus) Provision(ctx context.Context, buckets ...BucketSpec) error {
+func (b *Bus) Provision(ctx context.Context, buckets ...Bucket) error {
 	for _, spec := range streams {
 		if _, err := b.stream(ctx, spec); err != nil {
 			return err
 		}
 	}
-	for _, spec := range append(buckets, contentBucket) {
-		if _, err := b.Bucket(spec).open(ctx); err != nil {
+	for _, bucket := range append(buckets, b.Bucket(contentBucket)) {
+		if _, err := bucket.open(ctx); err != nil {
 			return err
 		}
 	}
@@ -51,7 +53,7 @@ func (b *Bus) InboxOpener() Responder {
 		stream, err := b.stream(ctx, Work)
 		if err == nil {
 			_, err = retry(ctx, b, attemptLimit, func(ctx context.Context) (jetstream.Consumer, error) {
-				return stream.CreateConsumer(ctx, consumerConfig(schemas.SharedLane, inbox))
+				return stream.CreateConsumer(ctx, b.consumerConfig(schemas.SharedLane, inbox))
 			})
 		}
 		return struct{}{}, err

@@ -51,7 +51,7 @@ type deliveryKey struct{}
 
 func newSubscriber(pulling, handling context.Context, b *Bus, lane schemas.Lane, route Route) *subscriber {
 	s := &subscriber{
-		bus: b, stream: Work, lane: lane, inbox: route.Inbox, config: consumerConfig(lane, route.Inbox),
+		bus: b, stream: Work, lane: lane, inbox: route.Inbox, config: b.consumerConfig(lane, route.Inbox),
 		slots: make(chan struct{}, route.Slots), pulling: pulling, handling: handling, inFlight: map[uint64]jetstream.Msg{},
 	}
 	if route.Inbox == RawRequests {
@@ -60,16 +60,17 @@ func newSubscriber(pulling, handling context.Context, b *Bus, lane schemas.Lane,
 	return s
 }
 
-func consumerConfig(lane schemas.Lane, inbox schemas.Inbox) jetstream.ConsumerConfig {
+func (b *Bus) consumerConfig(lane schemas.Lane, inbox schemas.Inbox) jetstream.ConsumerConfig {
 	config := jetstream.ConsumerConfig{
 		Durable:   strings.ReplaceAll(string(lane)+"_"+string(inbox), ".", "_"),
 		AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1,
+		// If a lone node restarts, the consumer is made again and the stream redelivers what is unfinished.
+		MemoryStorage: b.Replicas() == 1,
 	}
 	if lane == schemas.SharedLane {
 		config.FilterSubjects = []string{lane.Subject(inbox), workersLane.Subject(inbox)}
 	} else {
-		// If the host changes, the consumer is made again and the stream redelivers what is unfinished.
-		config.FilterSubject, config.InactiveThreshold, config.MemoryStorage = lane.Subject(inbox), laneLife, true
+		config.FilterSubject, config.InactiveThreshold = lane.Subject(inbox), laneLife
 	}
 	return config
 }

@@ -119,16 +119,16 @@ func (w *worker) take(ctx context.Context, message bus.Message, job schemas.Job)
 		outcome = w.run(running, job, outcome)
 	case record.Status != "":
 		return w.report(ctx, job, record.Receipt)
-	case w.lane == schemas.SharedLane && strings.HasPrefix(record.Holder, fmt.Sprintf("%s%d/", sameMessage, message.Delivery-1)):
-		// The holder may only have lost touch, as in an election. If so, its heartbeats take the
-		// message back, and its call is not paid for again.
-		return bus.Later(secondChance)
-	case strings.HasPrefix(record.Holder, sameMessage):
-		// The message came again because its last holder stopped sending heartbeats.
-		outcome.Status = schemas.JobLost
-	default:
+	case !strings.HasPrefix(record.Holder, sameMessage):
 		// This is a second copy of a job that is running.
 		return nil
+	case w.lane == schemas.SharedLane && (message.Delivery == 1 || strings.HasPrefix(record.Holder, fmt.Sprintf("%s%d/", sameMessage, message.Delivery-1))):
+		// The holder may only have lost touch, as in an election or a change of host. If so, its heartbeats take the
+		// message back, and its call is not paid for again.
+		return bus.Later(secondChance)
+	default:
+		// The message came again because its last holder stopped sending heartbeats.
+		outcome.Status = schemas.JobLost
 	}
 	return w.settle(ctx, job, record, outcome)
 }
