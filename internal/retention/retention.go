@@ -26,6 +26,8 @@ const (
 	contentStream = bus.BucketStreamPrefix + "content"
 	// Pruning for size starts at startPercent of the limit, ahead of the door, and ends at endPercent.
 	startPercent, endPercent = 80, 70
+	// maxCuts bounds one pass. The next pass goes on from there.
+	maxCuts = 20
 )
 
 // Policy says what is kept. A zero is no limit.
@@ -75,7 +77,8 @@ func Prune(ctx context.Context, b *bus.Bus, policy Policy, now time.Time) (err e
 		}
 	}
 	var cutoff time.Time
-	for goal := policy.Bytes / 100 * startPercent; policy.Bytes > 0 && bus.Size(p.streams) > goal; goal = policy.Bytes / 100 * endPercent {
+	goal := policy.Bytes / 100 * startPercent
+	for cuts := 0; cuts < maxCuts && policy.Bytes > 0 && bus.Size(p.streams) > goal; cuts++ {
 		next, err := p.firstTenth(ctx)
 		if next.After(latest) {
 			next = latest
@@ -83,7 +86,7 @@ func Prune(ctx context.Context, b *bus.Bus, policy Policy, now time.Time) (err e
 		if err != nil || !next.After(cutoff) {
 			return err
 		}
-		cutoff = next
+		cutoff, goal = next, policy.Bytes/100*endPercent
 		if err := p.dropBefore(ctx, cutoff); err != nil {
 			return err
 		}
