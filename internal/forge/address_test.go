@@ -12,17 +12,17 @@ import (
 func TestParseURL(t *testing.T) {
 	t.Parallel()
 	for address, host := range map[string]string{
-		" https://GitHub.com/acme/shop/pull/7/files?w=1#diff-1\n": "github.com",
-		"www.github.com/acme/shop/pull/7.diff":                    "github.com",
-		"https://git.corp.test/acme/shop/pull/7/":                 "git.corp.test",
-		"https://github.com@other.test/acme/shop/pull/7":          "other.test",
-		"https://github.com/acme/shop/issues/7":                   "",
-		"https://github.com/acme/../pull/7":                       "",
-		"https://github.com/acme/shop/pull/0":                     "",
-		"https://../acme/shop/pull/7":                             "",
-		"7":                                                       "",
+		"https://GitHub.com/acme/shop/pull/7/files?w=1#diff-1": "github.com",
+		"www.github.com/acme/shop/pull/7.diff":                 "github.com",
+		"https://git.corp.test/acme/shop/pull/7/":              "git.corp.test",
+		"https://github.com@other.test/acme/shop/pull/7":       "other.test",
+		"https://github.com/acme/shop/issues/7":                "",
+		"https://github.com/acme/../pull/7":                    "",
+		"https://github.com/acme/shop/pull/0":                  "",
+		"https://../acme/shop/pull/7":                          "",
+		"7":                                                    "",
 	} {
-		if site, got, err := forge.ParseURL(address); site.Host != host || (err == nil) != (got == ref) || (err == nil) != (host != "") {
+		if site, got, err := forge.ParseURL(" " + address + "\n"); site.Host != host || (err == nil) != (got == ref) || (err == nil) != (host != "") {
 			t.Errorf("%q: got %q, %v, %v", address, site.Host, got, err)
 		}
 	}
