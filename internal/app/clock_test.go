@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"fleet/internal/git/gittest"
 	"fleet/internal/model/modeltest"
+	"fleet/internal/order"
 	"fleet/schemas"
 )
 
@@ -149,4 +152,28 @@ func TestAFailedDeliveryIsVisibleAndTriedAgain(t *testing.T) {
 	s.has(undelivered()[0].Error, "502")
 	s.until("the second attempt", func() bool { s.clock.Advance(time.Second); return len(undelivered()) == 0 })
 	s.want("attempts", attempts.Load(), int32(2))
+}
+
+func TestTheExampleAgentReadsOnlyNewCommits(t *testing.T) {
+	repo := gittest.New(t, gittest.Files{"api.go": "func Old() {}\n"})
+	s := newStation(t, fmt.Sprintf("supervisor.off = true\nrepositories.project.path = %q", repo), func(call modeltest.Call) modeltest.Answer {
+		if len(call.ToolResults) == 0 {
+			return modeltest.Answer{ToolCalls: []modeltest.ToolCall{{Name: "git", Arguments: `{"op":"diff"}`}}}
+		}
+		breaking := strings.Contains(call.ToolResults[0], "-func Old")
+		return modeltest.Answer{Text: fmt.Sprintf(`{"summary":"Read.","confidence":0.9,"output":{"breaking":%t,"deprecations":[]}}`, breaking)}
+	})
+	content, err := os.ReadFile("../../examples/orders/api-watch.toml")
+	s.must(err)
+	written, err := order.Parse("api-watch.toml", content)
+	s.must(err)
+	_, err = s.Client.AddOrder(t.Context(), written)
+	s.must(err)
+	s.want("the first commit", s.run("api-watch").Level, schemas.Informational)
+	s.want("calls with no new commit", s.run("api-watch").Usage.Calls, 0)
+	repo.Commit(gittest.Files{"api.go": "func New() {}\n"})
+	repo.Commit(gittest.Files{"other.go": "func Other() {}\n"})
+	s.want("a breaking change", s.run("api-watch").Level, schemas.DecisionRequired)
+	s.answer(true)
+	s.want("the same commits again", s.run("api-watch").Level, schemas.Nominal)
 }
