@@ -156,7 +156,7 @@ func TestAFailedDeliveryIsVisibleAndTriedAgain(t *testing.T) {
 
 func TestTheExampleAgentReadsOnlyNewCommits(t *testing.T) {
 	repo := gittest.New(t, gittest.Files{"api.go": "func Old() {}\n"})
-	s := newStation(t, fmt.Sprintf("supervisor.off = true\nrepositories.project.path = %q", repo), func(call modeltest.Call) modeltest.Answer {
+	s := newStation(t, fmt.Sprintf("supervisor.off = true\nrepositories.project.path = %q", strings.TrimSpace(repo.Git("rev-parse", "--show-toplevel"))), func(call modeltest.Call) modeltest.Answer {
 		if len(call.ToolResults) == 0 {
 			return modeltest.Answer{ToolCalls: []modeltest.ToolCall{{Name: "git", Arguments: `{"op":"diff"}`}}}
 		}
