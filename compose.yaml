@@ -22,9 +22,9 @@ x-nats-environment: &nats-environment
   NATS_MONITOR: '"127.0.0.1:8222"'
   NATS_STORE: '"/data"'
   NATS_ROUTES: >-
-    ["nats://route:${FLEET_ROUTE_PASSWORD}@nats-1:6222",
-    "nats://route:${FLEET_ROUTE_PASSWORD}@nats-2:6222",
-    "nats://route:${FLEET_ROUTE_PASSWORD}@nats-3:6222"]
+    ["nats://route:${FLEET_ROUTE_PASSWORD:-}@nats-1:6222",
+    "nats://route:${FLEET_ROUTE_PASSWORD:-}@nats-2:6222",
+    "nats://route:${FLEET_ROUTE_PASSWORD:-}@nats-3:6222"]
   FLEET_ROUTE_PASSWORD: '"${FLEET_ROUTE_PASSWORD:?run deploy/make-env}"'
   FLEET_OPERATOR_PASSWORD: '"${FLEET_OPERATOR_PASSWORD:?run deploy/make-env}"'
   FLEET_WORKER_PASSWORD: '"${FLEET_WORKER_PASSWORD:?run deploy/make-env}"'

@@ -161,8 +161,13 @@ func TestBackupOfAServerMidReviewFinishesOnACluster(t *testing.T) {
 
 	c.upBus()
 	operator := c.as("operator")
-	operator.run(0, "restore", folder)
+	operator.with("FLEET_BUS_REPLICAS=1").run(0, "restore", folder)
 	c.upServices(1)
+	streams, err := c.bus("operator").Streams(t.Context())
+	c.must(err)
+	for _, stream := range streams {
+		equal(t, "replicas that the dispatcher gave "+stream.Config.Name, stream.Config.Replicas, 3)
+	}
 	equal(t, "finished review", decode[schemas.Report](operator.run(0, "show", finished.ReviewID, "--format", "json")).Topic, "done")
 	operator.run(0, "resume", "last", "--strict")
 	equal(t, "calls", fmt.Sprint(seatsCalled(c.model)), "map[federation:2 ferengi:2 klingon:3]")
