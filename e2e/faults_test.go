@@ -84,7 +84,7 @@ func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 	s.repeatMessages()
 	requester := s.bus("requester").JetStream()
 
-	ctx, cancel := context.WithTimeout(t.Context(), patience+time.Duration(len(faults))*10*time.Second)
+	ctx, cancel := context.WithCancel(t.Context())
 	var work sync.WaitGroup
 	defer work.Wait()
 	defer cancel()
@@ -97,6 +97,7 @@ func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 		time.Sleep(time.Duration(100+random.IntN(700)) * time.Millisecond)
 		s.strike(random, fault)
 	}
+	defer time.AfterFunc(patience, cancel).Stop()
 	finished := make(chan struct{})
 	go func() { work.Wait(); close(finished) }()
 	for waiting := true; waiting; s.restartExited() {
@@ -277,11 +278,12 @@ func (s *storm) runOrder(ctx context.Context, id string) (decision schemas.Decis
 		})
 	}
 	approvers.Wait()
-	stormPersist(ctx, func(ctx context.Context) (err error) {
-		if decision, err = s.client.Decision(ctx, decision.ID); err == nil && !decision.Settled() {
-			err = errors.New("not settled")
+	decisionID := decision.ID
+	stormPersist(ctx, func(ctx context.Context) error {
+		if decision, last = s.client.Decision(ctx, decisionID); last == nil && !decision.Settled() {
+			last = errors.New("not settled")
 		}
-		return err
+		return last
 	})
 	if ctx.Err() != nil {
 		s.t.Errorf("%s did not end: decision %q, error %v", id, decision.Status, last)
