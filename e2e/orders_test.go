@@ -178,3 +178,14 @@ func TestAReviewOrderMovesOnOnlyAfterAReview(t *testing.T) {
 	}
 	equal(t, "tokens", spent, unread.Usage.Tokens()+urgent.Usage.Tokens())
 }
+
+func TestAPersonsReviewIsSilentUnlessTheOperatorHasARule(t *testing.T) {
+	u, _ := newUser(t).withModel(bySeat(map[string]modeltest.Answer{"klingon": reports(forgery)}))
+	u.write("hook.py", hookSource)
+	u.review(1, "hook.py", "--mode", "standard")
+	orderPending(u, 0)
+	u.configure("config.toml", "[[escalation.reviews]]\nwhen = 'output.s1 > 0'\nlevel = 4\n")
+	report := u.review(1, "hook.py", "--mode", "standard")
+	contains(t, orderFiles(u, "store/briefs/*alert*"), report.ReviewID, "request forgery")
+	u.run(0, "decisions", "approve", orderPending(u, 1)[0].ID)
+}

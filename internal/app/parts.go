@@ -9,7 +9,6 @@ import (
 	"fleet/internal/analyzer"
 	"fleet/internal/bus"
 	"fleet/internal/plan"
-	"fleet/services/briefer"
 	"fleet/services/dispatcher"
 	factionworker "fleet/services/faction-worker"
 	"fleet/services/merger"
@@ -34,7 +33,7 @@ var (
 	ReviewMerger     = Part{Merger, func(a *App) (bus.Service, error) {
 		return merger.Reviews(a.Bus, a.Lane, a.Clock, a.Config.Review), nil
 	}}
-	ReportBriefer = Part{Briefer, func(a *App) (bus.Service, error) { return briefer.Reports(a.Bus, a.Root), nil }}
+	ReportBriefer = Part{Briefer, reportBriefer}
 
 	ReviewParts = []Part{ReviewDispatcher, JobWorker, ReviewMerger, ReportBriefer}
 )

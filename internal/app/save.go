@@ -16,7 +16,7 @@ func (a *App) Save(ctx context.Context, report schemas.Report) (string, error) {
 			return "", err
 		}
 	}
-	_ = a.Settle(ctx, schemas.BrieferInbox)
+	_ = a.AwaitBriefer(ctx)
 	path := export.Path(a.Root(), report)
 	if _, err := os.Stat(path); err != nil {
 		path = "" // The briefer has said why.
