@@ -1,6 +1,8 @@
 package bundle
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"fleet/internal/diff"
@@ -33,7 +35,10 @@ func excerpt(file schemas.File) []diff.Row {
 		for last+1 < len(rows) && rows[last+1].Mark != diff.Kept {
 			last++
 		}
-		from, to := extent(rows, first, -1), extent(rows, last, 1)
+		from, to := max(first-minMargin, 0), min(last+minMargin, len(rows)-1)
+		if !supporting(file.Path) {
+			from, to = extent(rows, first, -1), extent(rows, last, 1)
+		}
 		for i := from; i <= to; i++ {
 			shown[i] = true
 		}
@@ -53,6 +58,13 @@ func excerpt(file schemas.File) []diff.Row {
 		}
 	}
 	return kept
+}
+
+// supporting reports whether a file is a test or prose, where a change is clear from the lines beside it.
+func supporting(name string) bool {
+	stem, _, _ := strings.Cut(path.Base(name), ".")
+	return subject(name) != stem || strings.Contains(name, ".test.") || strings.Contains(name, ".spec.") ||
+		slices.Contains([]string{".md", ".rst", ".txt"}, path.Ext(name))
 }
 
 // extent returns the last row to show, going from a changed row in one direction.
