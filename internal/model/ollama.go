@@ -107,10 +107,17 @@ func ollamaParams(c call) map[string]any {
 		"options": map[string]int{"num_ctx": c.limits.ContextTokens, "num_predict": c.MaxOutput},
 	}
 	if c.send.has(schema) {
-		params["format"] = c.Schema
+		params["format"] = bounded(c.Schema, c.MaxOutput)
 	}
 	if c.send.has(tools) {
 		params["tools"] = functionTools(c.Tools)
 	}
 	return params
+}
+
+// bounded limits a reply to the findings that fit its ceiling. A small model that repeats itself
+// then has to close the list, where it would otherwise be cut off and lose them all.
+func bounded(schema json.RawMessage, ceiling int) json.RawMessage {
+	const list, tokensEach = `"findings":{"type":"array",`, 170
+	return bytes.Replace(schema, []byte(list), fmt.Appendf(nil, `%s"maxItems":%d,`, list, max(ceiling/tokensEach, 1)), 1)
 }
