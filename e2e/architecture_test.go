@@ -11,6 +11,8 @@ import (
 var pure = []string{
 	"schemas", "internal/anchor", "internal/assess", "internal/bundle", "internal/contract", "internal/corroborate",
 	"internal/history", "internal/plan", "internal/prompt", "internal/reply", "internal/review", "internal/round",
+	"internal/debate", "internal/deliberation", "internal/rebuttal", "internal/surgery", "internal/pushes", "internal/order",
+	"internal/schedule", "internal/condition", "internal/escalation", "internal/decision", "internal/supervisor", "internal/brief",
 }
 
 func TestImportsKeepTheirDirection(t *testing.T) {

@@ -21,6 +21,16 @@ var published = map[string]any{
 	"submission": schemas.Submission{}, "admission": schemas.Admission{}, "review-finished": schemas.ReviewFinished{},
 	"job": schemas.Job{}, "job-id": schemas.JobID{}, "receipt": schemas.Receipt{}, "halt": schemas.Halt{},
 	"faction": schemas.Faction{}, "dead-letter": schemas.DeadLetter{},
+
+	"envelope": schemas.Envelope{}, "task-brief": schemas.TaskBrief{}, "verdict": schemas.Verdict{}, "critique-request": schemas.CritiqueRequest{},
+	"critique": schemas.Critique{}, "chief-decision": schemas.ChiefDecision{}, "no-decision": schemas.NoDecision{}, "rebuttal": schemas.Rebuttal{},
+
+	"order": schemas.Order{}, "order-state": schemas.OrderState{}, "order-run-id": schemas.OrderRunID{}, "judgement": schemas.Judgement{},
+	"assignment": schemas.Assignment{}, "task-result": schemas.TaskResult{}, "dossier": schemas.Dossier{}, "counsel": schemas.Counsel{},
+	"escalation": schemas.Escalation{}, "decision": schemas.Decision{}, "answer": schemas.Answer{},
+	"notice": schemas.Notice{}, "note": schemas.Note{}, "expense": schemas.Expense{}, "brief": schemas.Brief{},
+
+	"pull-changed": schemas.PullChanged{}, "pull-review": schemas.PullReview{}, "review-withdrawn": schemas.ReviewWithdrawn{},
 }
 
 func TestJSONSchemasAreCurrent(t *testing.T) {

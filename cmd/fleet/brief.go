@@ -10,8 +10,6 @@ import (
 	"fleet/internal/brief"
 )
 
-func init() { commands = append(commands, briefCommand, statusCommand) }
-
 func briefCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "brief", Short: "Print what has happened since the last brief", Args: cobra.NoArgs}
 	format, send := addListing(cmd), cmd.Flags().Bool("send", false, "deliver it too, and start the next brief from now")

@@ -14,8 +14,6 @@ import (
 	"fleet/schemas"
 )
 
-func init() { commands = append(commands, decisionsCommand) }
-
 func decisionsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "decisions", Short: "See and answer what waits for a person", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(decisionsListCommand(), decisionsShowCommand(), decisionsAnswerCommand(true), decisionsAnswerCommand(false))

@@ -7,8 +7,6 @@ import (
 	"fleet/internal/mcp"
 )
 
-func init() { commands = append(commands, mcpCommand) }
-
 func mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "mcp", Short: "Serve a coding agent over the Model Context Protocol, on standard input and output", Args: cobra.NoArgs}
 	bounds := addSpending(cmd)

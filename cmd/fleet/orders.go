@@ -18,8 +18,6 @@ import (
 	"fleet/schemas"
 )
 
-func init() { commands = append(commands, ordersCommand) }
-
 func ordersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "orders", Short: "Keep standing orders, which run unattended", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(ordersAddCommand(), ordersListCommand(), ordersShowCommand(), ordersRunCommand(), ordersRemoveCommand(),

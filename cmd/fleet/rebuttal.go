@@ -22,8 +22,6 @@ import (
 	"fleet/schemas"
 )
 
-func init() { commands = append(commands, rebuttalCommand) }
-
 // hosting holds the flags of a command that runs a rebuttal and waits for it.
 type hosting struct {
 	*spending

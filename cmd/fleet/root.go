@@ -13,10 +13,11 @@ import (
 	"fleet/internal/config"
 )
 
-// commands lists the subcommands. A command in a file of its own may append itself from init.
+// commands lists the subcommands.
 var commands = []func() *cobra.Command{
-	reviewCommand, listCommand, showCommand, resumeCommand, cancelCommand, dismissCommand, rulesCommand,
-	serveCommand, envCommand, doctorCommand,
+	reviewCommand, listCommand, showCommand, resumeCommand, cancelCommand, dismissCommand, rulesCommand, mergeCommand,
+	rebuttalCommand, ordersCommand, decisionsCommand, briefCommand, statusCommand,
+	serveCommand, envCommand, doctorCommand, mcpCommand,
 }
 
 func rootCommand() *cobra.Command {

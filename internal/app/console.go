@@ -7,8 +7,6 @@ import (
 	"fleet/internal/console"
 )
 
-func init() { httpRoutes = append(httpRoutes, consoleRoutes) }
-
 func consoleRoutes(_ context.Context, a *App, mux *http.ServeMux, operatorToken string) error {
 	return console.Register(mux, a.Client, operatorToken, a.Clock)
 }

@@ -17,10 +17,8 @@ var (
 	}
 	// AnswerParts are what a one-shot runs to answer one: DecisionParts, the review pipeline, and each
 	// part whose inbox an escalation may name in Notify.
-	AnswerParts = slices.Concat(DecisionParts, ReviewParts)
+	AnswerParts = slices.Concat(DecisionParts, ReviewParts, orderParts, []Part{Chief})
 )
-
-func init() { serverParts = append(serverParts, DecisionParts...) }
 
 // SettleDecisions waits until this process's decisions are stored, their actions have ended, each
 // notice has had its first try, and the further inboxes are empty too.

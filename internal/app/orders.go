@@ -16,11 +16,6 @@ var orderParts = []Part{
 	{Escalator, func(a *App) (bus.Service, error) { return escalator.Orders(a.Bus, a.Lane, a.Clock, a.Config), nil }},
 }
 
-func init() {
-	serverParts = append(serverParts, orderParts...)
-	AnswerParts = append(AnswerParts, orderParts...)
-}
-
 func orderDispatcher(a *App) (bus.Service, error) {
 	t, err := a.toolkit()
 	if err != nil {

@@ -23,6 +23,9 @@ const (
 	Briefer    = "briefer"
 )
 
+// defaultSlots is for a worker with no model, whose jobs run the tools of orders.
+const defaultSlots = 16
+
 // Services lists them in the order that work flows.
 var Services = []string{Dispatcher, Worker, Merger, Escalator, Briefer}
 
@@ -39,7 +42,7 @@ var (
 )
 
 // serverParts is all that a server can run.
-var serverParts = slices.Clone(ReviewParts)
+var serverParts = slices.Concat(AnswerParts, []Part{NodeWorker, {Dispatcher, pullDispatcher}, {Briefer, pullBriefer}})
 
 // PartsOf returns the parts of the named services, or of all if none is named.
 func PartsOf(services []string) ([]Part, error) {
@@ -81,6 +84,10 @@ func (a *App) workerOptions() (factionworker.Options, error) {
 		return factionworker.Options{}, err
 	}
 	return factionworker.Options{
-		Config: a.Config, Models: t.models, Analyzers: t.analyzers, Root: a.Checkout, Slots: cmp.Or(a.Config.Worker.Concurrency, 16),
+		Config: a.Config, Models: t.models, Analyzers: t.analyzers, Root: a.Checkout,
+		// A job's clock starts at pickup, so a worker takes no more than its providers can answer.
+		Slots: cmp.Or(a.Config.Worker.Concurrency, t.models.Concurrency(a.Config.FirstModels()), defaultSlots),
 	}, nil
 }
+
+func init() { httpRoutes = append(httpRoutes, consoleRoutes, messageRoutes, githubWebhook) }

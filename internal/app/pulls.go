@@ -14,11 +14,6 @@ import (
 	"fleet/services/dispatcher"
 )
 
-func init() {
-	serverParts = append(serverParts, Part{Dispatcher, pullDispatcher}, Part{Briefer, pullBriefer})
-	httpRoutes = append(httpRoutes, githubWebhook)
-}
-
 func (a *App) forgeOptions(address string) forge.Options {
 	return forge.Locate(forge.Options{APIURL: a.Config.GitHub.APIURL, Account: a.Config.GitHub.Account}, address, a.Config.Getenv)
 }
@@ -29,7 +24,9 @@ func (a *App) PullReader(address string) (pull.Reader, error) {
 	client, err := forge.New(a.forgeOptions(address))
 	return pull.Reader{
 		Forge: client, Config: a.Config, Checkout: a.Checkout, Lend: a.Lend,
-		Warn: func(err error) { a.Log.Warn("git could not fetch the pull request, so it is read from the API", "error", err) },
+		Warn: func(err error) {
+			a.Log.Warn("git could not fetch the pull request, so it is read from the API", "error", err)
+		},
 	}, err
 }
 

@@ -31,15 +31,6 @@ var (
 	NodeWorker = Part{Worker, nodeWorker}
 )
 
-func init() {
-	serverParts = append(serverParts, Chief, NodeWorker)
-	AnswerParts = append(AnswerParts, Chief)
-	httpRoutes = append(httpRoutes, func(_ context.Context, a *App, mux *http.ServeMux, operatorToken string) error {
-		web.Messages(mux, a.Client, operatorToken)
-		return nil
-	})
-}
-
 func nodeWorker(a *App) (bus.Service, error) {
 	options, err := a.workerOptions()
 	if err != nil {
@@ -130,4 +121,9 @@ func NodeToken(cfg *config.Config, node string) (token string, err error) {
 		token, err = (&App{Config: cfg}).operatorToken()
 	}
 	return web.NodeToken(token, node), err
+}
+
+func messageRoutes(_ context.Context, a *App, mux *http.ServeMux, operatorToken string) error {
+	web.Messages(mux, a.Client, operatorToken)
+	return nil
 }

@@ -64,8 +64,6 @@ type Destination struct {
 	To        []string `toml:"to"`
 }
 
-func init() { settleSteps = append(settleSteps, (*Config).settleBriefing) }
-
 func (c *Config) settleBriefing() error {
 	if c.ConsoleURL = strings.TrimRight(c.ConsoleURL, "/"); c.ConsoleURL != "" && !hasScheme(c.ConsoleURL, "http") {
 		return errors.New("console_url: must start with http:// or https://")

@@ -108,7 +108,10 @@ func Load(getenv func(string) string) (*Config, error) {
 }
 
 // settleSteps check each part of a loaded config, and resolve its paths.
-var settleSteps = []func(*Config) error{(*Config).settlePaths, (*Config).settleReview}
+var settleSteps = []func(*Config) error{
+	(*Config).settlePaths, (*Config).settleReview, (*Config).settleOrders, (*Config).settleBriefing,
+	(*Config).settleRebuttal, (*Config).settleForge,
+}
 
 func (c *Config) settlePaths() error {
 	c.FactionsDir = c.Resolve(c.FactionsDir)

@@ -30,8 +30,6 @@ type GitHub struct {
 	WebhookSecret string `toml:"-"`
 }
 
-func init() { settleSteps = append(settleSteps, (*Config).settleForge) }
-
 func (c *Config) settleForge() error {
 	g := &c.GitHub
 	g.Label, g.Strict = cmp.Or(strings.TrimSpace(g.Label), "fleet-review"), cmp.Or(g.Strict, new(true))

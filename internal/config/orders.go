@@ -56,8 +56,6 @@ type Supervisor struct {
 	Batch int `toml:"batch"`
 }
 
-func init() { settleSteps = append(settleSteps, (*Config).settleOrders) }
-
 func (c *Config) settleOrders() error {
 	for name, tool := range c.Tools {
 		tool.Reversibility = strings.ToLower(cmp.Or(tool.Reversibility, Irreversible))

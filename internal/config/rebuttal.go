@@ -39,8 +39,6 @@ type Node struct {
 	Env   []string `toml:"env"`
 }
 
-func init() { settleSteps = append(settleSteps, (*Config).settleRebuttal) }
-
 // Node returns a node's settings, with the defaults applied.
 func (c *Config) Node(name string) Node {
 	node, shared := c.Nodes[name], c.Rebuttals.Node

@@ -40,9 +40,14 @@ type Review struct {
 
 // NamedModels lists every model that the operator named. Messages may refer to no others.
 func (r Review) NamedModels() []string {
-	names := slices.Concat([]string{r.Model}, slices.Collect(maps.Values(r.Models)), r.FallbackModels)
+	names := slices.Concat(r.FirstModels(), r.FallbackModels)
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// FirstModels lists the models that are called before any fallback.
+func (r Review) FirstModels() []string {
+	return slices.AppendSeq([]string{r.Model}, maps.Values(r.Models))
 }
 
 // UseModels applies choices by faction. The one for "" replaces every earlier choice.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"fleet/internal/config"
+	"fleet/internal/process"
 	"fleet/internal/text"
 )
 
@@ -68,7 +69,7 @@ func callCommand(ctx context.Context, c call, reply *Response) error {
 	command := exec.CommandContext(ctx, program, c.agent.arguments(c, schemaFile)...)
 	command.Dir, command.Env, command.WaitDelay = directory, c.environment, time.Second
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(prompt), stdout, stderr
-	endWithChildren(command)
+	process.EndWithChildren(command)
 	// A program shows no first token, so there is nothing for the other factions to wait for.
 	if err := c.heard(reply, 0); err != nil {
 		return err

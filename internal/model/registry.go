@@ -58,6 +58,17 @@ func (r *Registry) Limits(name string) (Limits, error) {
 	return p.limits, nil
 }
 
+// Concurrency is how many calls the providers of these models take at once, together.
+func (r *Registry) Concurrency(names []string) int {
+	total, counted := 0, map[*provider]bool{}
+	for _, name := range names {
+		if p, _, err := r.find(name); err == nil && !counted[p] {
+			total, counted[p] = total+cap(p.slots), true
+		}
+	}
+	return total
+}
+
 // Open returns the model called PROVIDER/NAME, if its provider has what it needs.
 func (r *Registry) Open(name string) (*Model, error) {
 	p, id, err := r.find(name)

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"fleet/internal/config"
+	"fleet/internal/process"
 	"fleet/internal/secrets"
 	"fleet/internal/text"
 	"fleet/schemas"
@@ -135,7 +136,7 @@ func (b Box) run(ctx context.Context, request schemas.ToolRequest) (output json.
 			hidden = append(hidden, value, secrets.Placeholder)
 		}
 	}
-	endWithChildren(command)
+	process.EndWithChildren(command)
 	err = command.Run()
 
 	hide := strings.NewReplacer(hidden...).Replace

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"fleet/internal/bus"
 	"fleet/internal/conversation"
+	"fleet/internal/outcomes"
 	"fleet/internal/tree"
 	"fleet/schemas"
 )
@@ -21,7 +21,7 @@ func (w *worker) converse(ctx context.Context, job schemas.Job, spec conversatio
 	}
 	spec.Models, spec.Allowance = job.Models, job.Allowance
 	if !job.NoCache {
-		spec.Cache = replyCache{w.bus.Bucket(bus.BucketSpec{Name: "replies", Life: 30 * 24 * time.Hour})}
+		spec.Cache = replyCache{w.bus.Bucket(outcomes.Replies)}
 	}
 	if job.Follows {
 		spec.BeforeFirstCall = func(ctx context.Context) { w.prefixes.await(ctx, job) }
