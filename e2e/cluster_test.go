@@ -182,6 +182,7 @@ func (m *member) start() {
 	defer log.Close()
 	cmd, done := exec.Command(m.program, m.args...), make(chan struct{})
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = m.dir, m.env, log, log
+	clusterEndWithTest(cmd)
 	m.c.must(cmd.Start())
 	m.cmd, m.done = cmd, done
 	go func() { _ = cmd.Wait(); close(done) }()

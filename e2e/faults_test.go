@@ -239,14 +239,19 @@ func (s *storm) defineTools(orders int) {
 	s.amend(tools)
 }
 
+// stormOrder runs the tool disk, and then asks to run the tool that has the order's id.
+func stormOrder(id string) schemas.Order {
+	return schemas.Order{
+		ID: id, Name: id, Objective: "Keep the disk in bounds", Schedule: schemas.Schedule{Type: "trigger"}, Task: schemas.Task{Tool: "disk"},
+		Authority:  schemas.Authority{Level: "supervised", AllowedTools: []string{"disk", id}},
+		Escalation: schemas.OrderEscalation{MaxFailures: 5, Conditions: []schemas.Condition{{When: "output.percent > 90", Level: 3, Action: id}}},
+	}
+}
+
 // runOrder runs an order that asks for its tool, has two people approve at once, and waits for the end.
 func (s *storm) runOrder(ctx context.Context, id string) (decision schemas.Decision) {
 	stormPersist(ctx, func(ctx context.Context) error {
-		_, err := s.client.AddOrder(ctx, schemas.Order{
-			ID: id, Name: id, Objective: "Keep the disk in bounds", Schedule: schemas.Schedule{Type: "trigger"}, Task: schemas.Task{Tool: "disk"},
-			Authority:  schemas.Authority{Level: "supervised", AllowedTools: []string{"disk", id}},
-			Escalation: schemas.OrderEscalation{MaxFailures: 5, Conditions: []schemas.Condition{{When: "output.percent > 90", Level: 3, Action: id}}},
-		})
+		_, err := s.client.AddOrder(ctx, stormOrder(id))
 		return err
 	})
 	var last error

@@ -13,9 +13,7 @@ import (
 
 	"fleet/internal/bus"
 	"fleet/internal/client"
-	"fleet/internal/config"
 	"fleet/internal/model/modeltest"
-	"fleet/internal/tools"
 	"fleet/schemas"
 )
 
@@ -25,36 +23,38 @@ func permissionsEvent(eventType string, data any) []byte {
 
 func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 	c := newCluster(t, modeltest.Always(clean))
-	c.amend("[tools.prune]\ncommand = ['touch', 'pruned']\n")
+	c.amend("[tools.prune]\ncommand = ['touch', 'pruned']\n[tools.disk]\ncommand = ['echo', '{\"percent\": 95}']\nreversibility = 'reversible'\n")
 	c.up(1)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	operator := c.bus("operator")
 	person := client.New(operator, schemas.SharedLane)
 
-	cfg, err := config.Load(func(name string) string {
-		return map[string]string{"FLEET_CONFIG": filepath.Join(c.deploy, "config.toml"), "FLEET_HOME": c.home}[name]
+	_, err := person.AddOrder(ctx, stormOrder("prune"))
+	c.must(err)
+	_, _, err = person.RunOrder(ctx, "prune")
+	c.must(err)
+	var pending []schemas.Decision
+	clusterAwait(t, "the order to stage its action", func() bool {
+		pending, err = person.Decisions(ctx)
+		return err == nil && len(pending) == 1
 	})
-	c.must(err)
-	action, err := tools.Box{Config: cfg}.Stage(schemas.ToolRequest{Tool: "prune"})
-	c.must(err)
-	escalation := schemas.Escalation{ID: "gate", Level: schemas.DecisionRequired, Recommended: 1, Candidates: []schemas.Candidate{{Description: "Prune", Action: &action}}}
-	c.must(operator.Publish(ctx, schemas.SharedLane.Event(schemas.EscalatorInbox, schemas.TypeEscalated, "gate", "", escalation)))
-	c.must(operator.AwaitEmpty(ctx, schemas.SharedLane, schemas.EscalatorInbox))
+	c.must(operator.AwaitEmpty(ctx, schemas.SharedLane))
+	gate, escalation := pending[0].ID, pending[0].Escalation
 
 	// The subjects that must stay out of reach, each with a message that would do harm there.
 	escalation.ID, escalation.Level = "forged", schemas.Emergency
-	approval := permissionsEvent("fleet.decision.answer.v1", schemas.Answer{ID: "gate", Approve: true, By: "guest"})
+	approval := permissionsEvent("fleet.decision.answer.v1", schemas.Answer{ID: gate, Approve: true, By: "guest"})
 	lane := schemas.SharedLane
 	guarded := map[string][]byte{
 		schemas.AnswerDecision.Subject(lane):       approval,
 		schemas.AddOrder.Subject(lane):             permissionsEvent("fleet.order.add.v1", schemas.Order{ID: "forged"}),
 		schemas.RunOrder.Subject(lane):             permissionsEvent("fleet.order.run.v1", schemas.OrderRunID{Order: "forged"}),
 		lane.Subject(schemas.EscalatorInbox):       permissionsEvent(schemas.TypeEscalated, escalation),
-		lane.Subject(schemas.ActionsInbox):         permissionsEvent(schemas.TypeActionApproved, "gate"),
+		lane.Subject(schemas.ActionsInbox):         permissionsEvent(schemas.TypeActionApproved, gate),
 		lane.Subject(schemas.OrdersInbox):          permissionsEvent(schemas.TypeDecisionSettled, schemas.Decision{Escalation: escalation}),
 		lane.Subject(schemas.JudgeInbox):           permissionsEvent(schemas.TypeOrderRan, schemas.OrderRunID{Order: "forged"}),
-		"$KV.fleet_decisions.gate":                 []byte(`{"format":1,"state":{"status":"approved"}}`),
+		"$KV.fleet_decisions." + gate:              []byte(`{"format":1,"state":{"status":"approved"}}`),
 		"$KV.fleet_orders.forged":                  []byte(`{"format":1,"state":{}}`),
 		"$JS.API.STREAM.PURGE.KV_fleet_decisions":  nil,
 		"$JS.API.STREAM.DELETE.KV_fleet_decisions": nil,
@@ -91,7 +91,7 @@ func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 		}
 		// The dispatcher's inbox is open to a requester, for submissions alone.
 		c.must(guest.Conn().Publish(lane.Subject(schemas.DispatcherInbox), guarded[lane.Subject(schemas.EscalatorInbox)]))
-		c.as(role).run(2, "decisions", "approve", "gate")
+		c.as(role).run(2, "decisions", "approve", gate)
 
 		overheard[role], err = guest.Conn().SubscribeSync(">")
 		c.must(errors.Join(err, guest.Conn().Flush()))
@@ -117,14 +117,15 @@ func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 	c.must(operator.AwaitEmpty(ctx, lane, schemas.EscalatorInbox, schemas.ActionsInbox))
 	all, err := person.AllDecisions(ctx)
 	c.must(err)
-	equal(t, "decisions", fmt.Sprint(len(all), " ", all[0].Status), "1 pending")
+	equal(t, "decisions", len(all), 1)
+	equal(t, "status", all[0].Status, schemas.DecisionPending)
 	_, err = os.Stat(filepath.Join(c.deploy, "pruned"))
 	equal(t, "the action waits", os.IsNotExist(err), true)
 
 	// The very message that the guests sent works for the operator, whose replies no guest hears.
 	_, err = operator.Conn().RequestWithContext(ctx, schemas.AnswerDecision.Subject(lane), approval)
 	c.must(err)
-	decision, err := person.AwaitDecision(ctx, "gate")
+	decision, err := person.AwaitDecision(ctx, gate)
 	c.must(err)
 	equal(t, "status", decision.Status, schemas.DecisionExecuted)
 	for role, inboxes := range overheard {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/jsm.go"
 	"github.com/nats-io/jsm.go/api"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"fleet/internal/bus"
@@ -167,6 +168,14 @@ func restoreStream(ctx context.Context, b *bus.Bus, manager *jsm.Manager, name, 
 	}
 	saved.Config.Replicas = b.Replicas()
 	saved.Config.AllowDirect = saved.Config.AllowDirect && b.Embedded()
-	_, _, err := manager.RestoreSnapshotFromDirectory(ctx, name, dir, jsm.RestoreConfiguration(saved.Config))
-	return err
+	// On a cluster the first chunk can outrun word of the node that is to take it. The name then
+	// stays taken until that node gives up.
+	var outran bool
+	for deadline := time.Now().Add(requestLimit); ; time.Sleep(time.Second) {
+		_, _, err := manager.RestoreSnapshotFromDirectory(ctx, name, dir, jsm.RestoreConfiguration(saved.Config))
+		if outran = outran || errors.Is(err, nats.ErrNoResponders); err == nil || !outran || ctx.Err() != nil || time.Now().After(deadline) {
+			return err
+		}
+		_ = b.JetStream().DeleteStream(ctx, name) // It may not exist.
+	}
 }

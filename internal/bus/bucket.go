@@ -131,21 +131,50 @@ func (k Bucket) Delete(ctx context.Context, key string, revision uint64) error {
 // so it suits small buckets and narrow patterns.
 func (k Bucket) Entries(ctx context.Context, pattern string) ([]Entry, error) {
 	return inBucket(ctx, k, func(ctx context.Context, kv jetstream.KeyValue) ([]Entry, error) {
-		watcher, err := kv.Watch(ctx, pattern, jetstream.IgnoreDeletes())
+		newest, err := k.newest(ctx, pattern)
+		if err != nil {
+			return nil, err
+		}
+		watcher, err := kv.Watch(ctx, pattern)
 		if err != nil {
 			return nil, err
 		}
 		defer stopWatching(watcher)
 		var entries []Entry
+		var seen uint64
 		for stored := range watcher.Updates() {
-			if stored == nil {
+			if stored == nil && seen >= newest {
 				return entries, nil
 			}
-			entries = append(entries, entryOf(stored))
+			if stored == nil {
+				break
+			}
+			if seen = stored.Revision(); stored.Operation() == jetstream.KeyValuePut {
+				entries = append(entries, entryOf(stored))
+			}
 		}
-		// A listing that is cut short ends with no error of its own.
+		// A listing that is cut short, or that came from a replica that lags, has no error of its own.
 		return nil, context.DeadlineExceeded
 	})
+}
+
+// newest asks the leader for the revision that a listing must reach, as any replica may serve that.
+func (k Bucket) newest(ctx context.Context, pattern string) (uint64, error) {
+	if k.bus.Embedded() {
+		return 0, nil
+	}
+	stream, err := k.bus.js.Stream(ctx, BucketStreamPrefix+k.spec.Name)
+	if err != nil {
+		return 0, justMade(err)
+	}
+	last, err := stream.GetLastMsgForSubject(ctx, "$KV.fleet_"+k.spec.Name+"."+pattern)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return last.Sequence, nil
 }
 
 // Watch calls see with each entry that matches the pattern, then with each change, until ctx ends.
