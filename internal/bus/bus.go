@@ -146,7 +146,7 @@ func retry[T any](ctx context.Context, b *Bus, limit time.Duration, operation fu
 			return value, context.Cause(ctx)
 		case forbidden(err):
 			return value, ErrForbidden
-		case full(err), transient(err) && time.Now().After(deadline):
+		case b.full(err), transient(err) && time.Now().After(deadline):
 			return value, fmt.Errorf("%w: %w", ErrUnavailable, err)
 		case !transient(err):
 			return value, err

@@ -34,7 +34,10 @@ func hasCode(err error, codes ...jetstream.ErrorCode) bool {
 	return ok && slices.Contains(codes, api.ErrorCode)
 }
 
-func full(err error) bool { return hasCode(err, codeStoreFailed, codeNoResources, codeAccountFull) }
+// full reports whether there is no room. A cluster also says "no resources" while it adds replicas.
+func (b *Bus) full(err error) bool {
+	return hasCode(err, codeStoreFailed, codeAccountFull) || !b.clustered && hasCode(err, codeNoResources)
+}
 
 func conflict(err error) bool {
 	return hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence, codeReplicatedCAS)

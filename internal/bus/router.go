@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -99,7 +98,7 @@ func (b *Bus) Serve(ctx context.Context, lane schemas.Lane, services ...Service)
 	case <-router.Running():
 		return shutdown, nil
 	case err := <-failed:
-		return nil, fmt.Errorf("start the services: %w", err)
+		return nil, err
 	}
 }
 
