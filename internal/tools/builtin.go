@@ -16,6 +16,7 @@ import (
 	"fleet/internal/git"
 	"fleet/internal/model"
 	"fleet/internal/order"
+	"fleet/internal/patchmask"
 	"fleet/internal/secrets"
 	"fleet/schemas"
 )
@@ -39,7 +40,7 @@ func Git(repo *git.Repo, seen schemas.Commits) model.Tool {
 		paths := []string{"--", cmp.Or(call.Path, ".")}
 		args := map[string][]string{
 			"log":   slices.Concat([]string{"log", "--no-ext-diff", "--no-textconv", "--stat", stretch}, paths),
-			"diff":  slices.Concat([]string{"diff-tree", "-r", "-p", "--no-ext-diff", "--no-textconv"}, ends, paths),
+			"diff":  slices.Concat([]string{"diff-tree", "-r", "-p", "--full-index", "--no-ext-diff", "--no-textconv"}, ends, paths),
 			"files": slices.Concat([]string{"ls-tree", "-r", "--name-only", seen.To}, paths),
 			"read":  {"cat-file", "blob", seen.To + ":" + call.Path},
 		}[call.Op]
@@ -54,6 +55,13 @@ func Git(repo *git.Repo, seen schemas.Commits) model.Tool {
 		if err := command.Run(); err != nil {
 			return "", fmt.Errorf("%w: %s", err, Mask(stderr.String()))
 		}
+		if call.Op == "diff" {
+			patch, err := maskPatch(ctx, repo, seen, string(stdout.data))
+			if err != nil {
+				return "", err
+			}
+			stdout.data = []byte(patch)
+		}
 		masked, _ := secrets.Mask(call.Path, stdout.String())
 		return masked, nil
 	}
@@ -62,6 +70,16 @@ func Git(repo *git.Repo, seen schemas.Commits) model.Tool {
 		Description: "Read the repository. log and diff show what is new since the last run, files lists paths, and read prints one file. A path narrows any of them.",
 		Parameters:  json.RawMessage(`{"type":"object","required":["op"],"properties":{"op":{"type":"string","enum":["log","diff","files","read"]},"path":{"type":"string"}}}`),
 	}
+}
+
+// maskPatch scans only the files that the patch shows, whose ids are in its headers.
+func maskPatch(ctx context.Context, repo *git.Repo, seen schemas.Commits, patch string) (string, error) {
+	changed, err := repo.Between(ctx, seen.From, seen.To)
+	if err != nil {
+		return "", err
+	}
+	changed = slices.DeleteFunc(changed, func(c git.Change) bool { return !strings.Contains(patch, cmp.Or(c.New.ID, c.Old.ID)) })
+	return patchmask.Mask(ctx, repo, changed, patch)
 }
 
 // Fetch is the tool that gets a page from one of the hosts. It tells refused of any other that is asked for.

@@ -1,10 +1,13 @@
 package tools_test
 
 import (
+	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -82,6 +85,31 @@ func TestGitShowsWhatIsNew(t *testing.T) {
 	} {
 		if got := fmt.Sprint(tools.Git(repo, schemas.Commits{From: from, To: to}).Run(t.Context(), call)); !strings.Contains(got, want) || strings.Contains(got, "seen") {
 			t.Errorf("%s: got %s", call, got)
+		}
+	}
+}
+
+func TestGitMasksTheMiddleOfAKey(t *testing.T) {
+	t.Parallel()
+	var body []string
+	for range 20 {
+		body = append(body, base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:48]))
+	}
+	key := func(lines []string) gittest.Files {
+		marker := "RSA PRIVATE " + "KEY-----\n"
+		return gittest.Files{"deploy.pem": "-----BEGIN " + marker + strings.Join(lines, "\n") + "\n-----END " + marker}
+	}
+	dir := gittest.New(t, gittest.Files{"a": "a\n"})
+	root := strings.TrimSpace(dir.Git("rev-parse", "HEAD"))
+	from, to := dir.Commit(key(body)), dir.Commit(key(slices.Concat(body[:9], body[10:])))
+	repo, err := git.Open(t.Context(), strings.TrimSpace(dir.Git("rev-parse", "--show-toplevel")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, seen := range map[string]schemas.Commits{"deploy.pem": {From: from, To: to}, "+a": {To: root}} {
+		got, err := tools.Git(repo, seen).Run(t.Context(), `{"op":"diff"}`)
+		if !strings.Contains(got, want) || slices.ContainsFunc(body, func(line string) bool { return strings.Contains(got, line[:20]) }) {
+			t.Errorf("got %s, %v", got, err)
 		}
 	}
 }
