@@ -127,3 +127,30 @@ func TestMCPSuspendsAReviewThatNobodyWaitsFor(t *testing.T) {
 		})
 	}
 }
+
+func TestMCPKeepsToItsProject(t *testing.T) {
+	u, _ := debater(t).withModel(debateScript(debateSplit))
+	u.commit()
+	u.configure("config.toml", "[repositories.other]\npath = '"+u.dir+"'\n")
+	u.write("order.toml", "id = 'nightly'\nobjective = 'Review'\nschedule.type = 'trigger'\ntask.review = 'other'\n")
+	u.run(0, "orders", "add", "order.toml")
+	neighbour := u.with()
+	neighbour.dir = t.TempDir()
+	own := neighbour.review(0, "--topic", "Shall we?").ReviewID
+	other := decode[schemas.Report](u.run(4, append(debateArgs, "design.md", "--yes", "--format", "json")...)).ReviewID
+
+	agent := newMCPAgent(neighbour)
+	contains(t, agent.call(false, "get_report", nil), own)
+	equal(t, "listed", strings.Contains(agent.call(false, "list_reviews", nil), other), false)
+	for _, tool := range []string{"get_report", "resume_review"} {
+		contains(t, agent.call(true, tool, map[string]any{"id": other}), "has no review")
+	}
+	equal(t, "orders", agent.call(false, "list_orders", nil), `{"orders":[]}`)
+	decisions := agent.call(false, "list_decisions", nil)
+	contains(t, decisions, "review-"+other)
+	equal(t, "the positions are shown", strings.Contains(decisions, "Count in memory"), false)
+
+	agent = newMCPAgent(u)
+	contains(t, agent.call(false, "list_orders", nil), "nightly")
+	contains(t, agent.call(false, "list_decisions", nil), "Count in memory")
+}

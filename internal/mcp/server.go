@@ -45,11 +45,11 @@ func Serve(ctx context.Context, a *app.App, bounds schemas.Options, version stri
 		Name: "resume_review", Annotations: spends, Description: "Go on with a review that was suspended or ended short, running only what is missing.",
 	}, t.resume)
 	sdk.AddTool(server, &sdk.Tool{Name: "get_report", Annotations: reads, Description: "Read a review's report, or its progress if it has none yet."}, t.report)
-	sdk.AddTool(server, &sdk.Tool{Name: "list_reviews", Annotations: reads, Description: "List reviews, the latest first."}, t.reviews)
-	sdk.AddTool(server, &sdk.Tool{Name: "list_orders", Annotations: reads, Description: "List the standing orders."}, listing("orders", a.Client.Orders))
+	sdk.AddTool(server, &sdk.Tool{Name: "list_reviews", Annotations: reads, Description: "List this project's reviews, the latest first."}, t.reviews)
+	sdk.AddTool(server, &sdk.Tool{Name: "list_orders", Annotations: reads, Description: "List the standing orders."}, listing("orders", t.orders))
 	sdk.AddTool(server, &sdk.Tool{
 		Name: "list_decisions", Annotations: reads, Description: "List the decisions that wait for a person.",
-	}, listing("decisions", a.Client.Decisions))
+	}, listing("decisions", t.decisions))
 	if err := server.Run(ctx, transport); ctx.Err() == nil {
 		return err
 	}
@@ -68,16 +68,12 @@ type listInput struct {
 }
 
 func (t *tools) reviews(ctx context.Context, _ *sdk.CallToolRequest, in listInput) (*sdk.CallToolResult, any, error) {
-	list, err := t.app.Client.List(ctx, int(min(cmp.Or(in.Limit, defaultListed), maxListed)))
+	list, err := t.ownReviews(ctx, int(min(cmp.Or(in.Limit, defaultListed), maxListed)))
 	return nil, map[string]any{"reviews": list}, err
 }
 
 type idInput struct {
 	ID string `json:"id,omitempty" jsonschema:"a review's id; by default the latest review"`
-}
-
-func (t *tools) resolve(ctx context.Context, in idInput) (string, error) {
-	return t.app.Client.Resolve(ctx, cmp.Or(strings.TrimSpace(in.ID), "last"))
 }
 
 func (t *tools) report(ctx context.Context, _ *sdk.CallToolRequest, in idInput) (*sdk.CallToolResult, any, error) {
