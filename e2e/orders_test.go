@@ -189,3 +189,17 @@ func TestAPersonsReviewIsSilentUnlessTheOperatorHasARule(t *testing.T) {
 	contains(t, orderFiles(u, "store/briefs/*alert*"), report.ReviewID, "request forgery")
 	u.run(0, "decisions", "approve", orderPending(u, 1)[0].ID)
 }
+
+func TestAnOrderWaitsWhileTheStoreIsFull(t *testing.T) {
+	u := newUser(t)
+	const tool = "[tools.mark]\ncommand = ['true']\nreversibility = 'reversible'\n"
+	u.configure("config.toml", "store.min_free = '4 EiB'\n"+tool)
+	u.write("order.toml", "id = 'watch'\nobjective = 'Watch'\nschedule = {type = 'continuous', config = '1h'}\ntask.tool = 'mark'\n")
+	u.run(0, "orders", "add", "order.toml")
+	for _, which := range []string{"watch", "--due", "--due"} {
+		u.run(2, "orders", "run", which).says("disk is full")
+	}
+	equal(t, "notes of the delay", strings.Count(u.run(0, "brief").stdout.String(), "put off"), 1)
+	u.configure("config.toml", tool)
+	contains(t, u.run(0, "orders", "run", "--due").stdout.String(), "watch: done")
+}

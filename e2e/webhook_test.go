@@ -118,3 +118,13 @@ func TestWebhookTakesOnlyConfiguredRepositories(t *testing.T) {
 	_, exports := u.serve()
 	equal(t, "the answer", site.deliver(u, exports, "opened", "1", webhookSecret), http.StatusForbidden)
 }
+
+func TestWebhookIsRefusedWhileTheStoreIsFull(t *testing.T) {
+	u := newUser(t)
+	site := newPullSite(t, false, nil, gittest.Files{"hook.py": hookSource})
+	u = webhookOperator(u, site)
+	u.configure("config.toml", fmt.Sprintf("store.min_free = '4 EiB'\n[repositories.shop]\nurl = %q\n", strings.TrimSuffix(site.PullURL, "/pull/7")))
+	server, exports := u.serve()
+	server.says("new work is refused")
+	equal(t, "the answer", site.deliver(u, exports, "opened", "1", webhookSecret), http.StatusServiceUnavailable)
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,10 +65,7 @@ func runDueOrders(ctx context.Context, a *app.App, format *listing) error {
 		outcomes[i], err = awaitOutcome(ctx, a, started[i])
 	}
 	// The brief comes last, so that it tells of these runs.
-	if err == nil {
-		err = a.Client.WakeBriefer(ctx)
-	}
-	if err != nil {
+	if err := cmp.Or(err, a.Client.WakeBriefer(ctx)); err != nil {
 		return err
 	}
 	return reportOutcomes(format, outcomes, outcomes...)

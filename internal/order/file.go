@@ -21,6 +21,8 @@ type file struct {
 		MaxAutonomy string             `toml:"max_autonomy_duration"`
 		MaxFailures int                `toml:"max_failures"`
 	} `toml:"escalation"`
+	// State is Fleet's to keep. A file may only say what is true of a new order.
+	State map[string]any `toml:"state"`
 }
 
 // writtenCondition is a table, or an expression alone. Its level is 3 unless it says otherwise.
@@ -62,6 +64,11 @@ func Parse(name string, content []byte) (schemas.Order, error) {
 	// TOML has numbers that JSON cannot carry.
 	if threshold := f.Authority.ConfidenceThreshold; math.IsNaN(threshold) || math.IsInf(threshold, 0) {
 		return schemas.Order{}, fmt.Errorf("%s: %w", name, errThreshold)
+	}
+	for _, key := range slices.Sorted(maps.Keys(f.State)) {
+		if !strings.EqualFold(fmt.Sprint(key, "=", f.State[key]), "status=active") {
+			return schemas.Order{}, fmt.Errorf("%s: state.%s: Fleet keeps an order's state, and a new one is active: leave this out, and see `fleet orders pause`", name, key)
+		}
 	}
 	f.Escalation = schemas.OrderEscalation{MaxAutonomy: f.Rules.MaxAutonomy, MaxFailures: f.Rules.MaxFailures}
 	for _, condition := range f.Rules.Conditions {

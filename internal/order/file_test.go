@@ -39,7 +39,7 @@ func example(t testing.TB, name string) string {
 func TestTheExamplesAreSoundHoweverTheyAreSaved(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"disk-watch", "nightly-review", "api-watch"} {
-		if err := check("\ufeff"+strings.ReplaceAll(example(t, name), "\n", "\r\n"), exampleConfig(t)); err != nil {
+		if err := check("\ufeff"+strings.ReplaceAll(example(t, name)+"[state]\nstatus = 'Active'\n", "\n", "\r\n"), exampleConfig(t)); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -49,6 +49,7 @@ func TestABadOrderIsRefusedWithItsCause(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][4]string{
 		{"disk-watch", `"disk-watch"`, `"../x"`, "id:"},
+		{"disk-watch", "[task]", "[state]\nstatus = 'paused'\n[task]", "fleet orders pause"},
 		{"disk-watch", "0 6 * * *", "0 25 * * *", "schedule.config"},
 		{"disk-watch", "UTC", "Nowhere", "schedule.timezone"},
 		{"disk-watch", `tool = "disk"`, `tool = "dsk"`, "[tools.dsk]"},

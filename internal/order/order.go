@@ -23,6 +23,8 @@ type Record struct {
 	Next    time.Time           `json:"next,omitzero"`
 	// Recheck is when to look for news of a run or a decision, in case its messenger died.
 	Recheck time.Time `json:"recheck,omitzero"`
+	// Postponed is when to try again a run that the store had no room for.
+	Postponed time.Time `json:"postponed,omitzero"`
 	// Heard is when a person last had a say.
 	Heard time.Time         `json:"heard"`
 	Run   *Run              `json:"run,omitempty"`
@@ -83,6 +85,9 @@ func (r *Record) Alarm() *schemas.Alarm {
 	if r.Run == nil && len(r.Holds) == 0 {
 		if due = r.Next; r.Stopped != "" || due.IsZero() {
 			return nil
+		}
+		if due.Before(r.Postponed) {
+			due = r.Postponed
 		}
 	}
 	return &schemas.Alarm{Lane: schemas.SharedLane, Due: due}

@@ -29,10 +29,26 @@ func (r *Record) Due(now time.Time) bool {
 	return r.Run == nil && r.Status() == schemas.OrderActive && !r.Next.IsZero() && !now.Before(r.Next)
 }
 
-// Start begins a run, unless one is in progress or the order is held. It takes the place of every
-// slot that has passed.
+// Startable reports whether a run may begin: none is in progress, the order is not held, and the run is no repeat.
+func (r *Record) Startable(runID string) bool {
+	return r.Run == nil && len(r.Holds) == 0 && (r.Last == nil || r.Last.ID != runID)
+}
+
+// Postpone leaves the order due, and has the clock try again soon. The next brief tells of the delay.
+func (r *Record) Postpone(reason string, m Moment) []schemas.Event {
+	told := !r.Postponed.IsZero()
+	if r.Postponed = m.Now.Add(runRecheck); told {
+		return nil
+	}
+	key := "postponed/" + m.Now.Format(time.RFC3339Nano)
+	return []schemas.Event{m.Lane.Event(schemas.BriefingInbox, schemas.TypeNoted, r.ID, key, schemas.Note{
+		Source: schemas.Run{Kind: RunKind, ID: r.ID}, Key: key, Level: schemas.Advisory, Time: m.Now, Text: "A run is put off, as " + reason + ".",
+	})}
+}
+
+// Start begins a run if it may. The run takes the place of every slot that has passed.
 func (r *Record) Start(runID string, m Moment) []schemas.Event {
-	if r.Run != nil || len(r.Holds) > 0 || r.Last != nil && r.Last.ID == runID {
+	if !r.Startable(runID) {
 		return nil
 	}
 	if !r.Next.IsZero() && !m.Now.Before(r.Next) {
@@ -60,7 +76,7 @@ func (r *Record) Start(runID string, m Moment) []schemas.Event {
 }
 
 func (r *Record) open(runID string, m Moment) {
-	r.Recheck = m.Now.Add(runRecheck)
+	r.Recheck, r.Postponed = m.Now.Add(runRecheck), time.Time{}
 	r.Run = &Run{OrderRun: schemas.OrderRun{ID: runID, Started: m.Now}, Ledger: round.Ledger{
 		Run: schemas.Run{Kind: RunKind, ID: runID + "." + r.ID}, Lane: m.Lane, ReplyTo: schemas.OrdersInbox, Timeout: m.Config.Timeout.Duration,
 	}}

@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	_ "time/tzdata" // Small images have no zone files.
@@ -23,7 +24,7 @@ type cronLine struct {
 func Cron(line, zoneName string) (Schedule, error) {
 	zone, err := time.Local, error(nil)
 	if zoneName != "" {
-		if zone, err = time.LoadLocation(zoneName); err != nil {
+		if zone, err = loadZone(zoneName); err != nil {
 			return Schedule{}, fmt.Errorf("%q is %w", zoneName, errZone)
 		}
 	}
@@ -42,6 +43,18 @@ func Cron(line, zoneName string) (Schedule, error) {
 		return Schedule{}, fmt.Errorf("cron line %q: no such day ever comes", line)
 	}
 	return Schedule{cron: &cronLine{*spec, zone}}, nil
+}
+
+// loadZone also takes "utc" and "america/new_york", whatever the case of their letters.
+func loadZone(name string) (zone *time.Location, err error) {
+	name = strings.TrimSpace(name)
+	titled := regexp.MustCompile(`[a-z]+`).ReplaceAllStringFunc(strings.ToLower(name), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
+	for _, spelling := range []string{name, titled, strings.ToUpper(name)} {
+		if zone, err = time.LoadLocation(spelling); err == nil {
+			break
+		}
+	}
+	return zone, err
 }
 
 // sundayAsZero allows the weekday 7, as crontabs do and the parser does not.

@@ -93,3 +93,13 @@ func FuzzASlotIsAlwaysAhead(f *testing.F) {
 		}
 	})
 }
+
+func TestAZonesLetterCaseDoesNotMatter(t *testing.T) {
+	t.Parallel()
+	for zone, hour := range map[string]int{"utc": 6, "america/new_york": 11, "EUROPE/PARIS": 5} {
+		s, err := schedule.Cron("0 6 * * *", zone)
+		if got := s.Next(time.Time{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)).UTC(); err != nil || got.Hour() != hour {
+			t.Errorf("%s: got %s, %v", zone, got, err)
+		}
+	}
+}

@@ -50,8 +50,8 @@ func (g GitHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			Pull: event.Pull.Ref, Delivery: cmp.Or(text.Line(event.Delivery, 64), rand.Text()),
 			Retry: event.Action == "labeled" && strings.EqualFold(event.Label, g.Label),
 		}
-		if g.Queue(ctx, change) != nil {
-			http.Error(w, "the delivery could not be stored: send it again", http.StatusServiceUnavailable)
+		if err := g.Queue(ctx, change); err != nil {
+			http.Error(w, fmt.Sprintf("the delivery was not stored, so send it again later: %v", err), http.StatusServiceUnavailable)
 			return
 		}
 		w.WriteHeader(http.StatusAccepted)

@@ -20,10 +20,13 @@ import (
 func (d *orders) tick(ctx context.Context) orderRule {
 	return func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
 		events, err := d.catchUp(ctx, r, m)
-		if err == nil && r.Due(m.Now) {
-			events = append(events, r.Start(schemas.NewID(m.Now), m)...)
+		if err != nil || !r.Due(m.Now) {
+			return events, err
 		}
-		return events, err
+		if err = d.bus.Room(ctx, d.lane); errors.Is(err, bus.ErrFull) {
+			return append(events, r.Postpone(err.Error(), m)...), nil
+		}
+		return append(events, r.Start(schemas.NewID(m.Now), m)...), err
 	}
 }
 
@@ -72,6 +75,9 @@ func (d *orders) run(ctx context.Context, id schemas.OrderRunID) (schemas.OrderS
 	}
 	return d.change(ctx, id.Order, func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
 		events, err := d.catchUp(ctx, r, m)
+		if err == nil && r.Startable(id.Run) {
+			err = d.bus.Room(ctx, d.lane)
+		}
 		return append(events, r.Start(id.Run, m)...), err
 	})
 }
@@ -79,6 +85,7 @@ func (d *orders) run(ctx context.Context, id schemas.OrderRunID) (schemas.OrderS
 func (d *orders) runDue(ctx context.Context, _ struct{}) ([]schemas.OrderRunID, error) {
 	ids, err := d.store.Active(ctx)
 	var started []schemas.OrderRunID
+	var postponed bool
 	for i := 0; err == nil && i < len(ids); i++ {
 		var run string
 		err = d.react(ctx, ids[i], func(r *order.Record, m order.Moment) ([]schemas.Event, error) {
@@ -87,11 +94,16 @@ func (d *orders) runDue(ctx context.Context, _ struct{}) ([]schemas.OrderRunID, 
 			if run = r.State().Running; run == before {
 				run = ""
 			}
+			postponed = postponed || r.Due(m.Now)
 			return events, err
 		})
 		if run != "" {
 			started = append(started, schemas.OrderRunID{Order: ids[i], Run: run})
 		}
+	}
+	// Runs that did start must be waited for, so the refusal is left to the next call.
+	if err == nil && postponed && len(started) == 0 {
+		err = d.bus.Room(ctx, d.lane)
 	}
 	return started, err
 }
