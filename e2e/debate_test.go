@@ -153,3 +153,18 @@ func TestDebateFailsWhenAFactionTakesNoStance(t *testing.T) {
 	contains(t, report.Error, "klingon did not in the resolution round", "takes no stance")
 	equal(t, "resolution", report.Debate.Resolution, schemas.Unresolved)
 }
+
+func TestDebateOverTheBus(t *testing.T) {
+	u, _ := newUser(t).withModel(debateScript(map[string]string{"federation": "AA", "klingon": "BB", "ferengi": "BB", "romulan": "BB", "borg": "BB", "holodeck": "BB"}))
+	_, exports := u.serve("--effort", "thorough")
+	conn := u.connect(exports["NATS_URL"])
+	results := events[schemas.Report](u, conn, schemas.ResultPrefix+">")
+	u.must(conn.Publish(schemas.RequestSubject, []byte(`{"id":"unasked","mode":"debate","topic":"How shall we count clicks?"}`)))
+	contains(t, receive(t, results).Error, "confirm")
+	u.must(conn.Publish(schemas.RequestSubject, []byte(`{"id":"d1","mode":"debate","topic":"How shall we count clicks?","confirm":true}`)))
+	call := receive(t, results).Debate.Call
+	orderAwait(t, func() bool { return strings.Contains(u.run(0, "decisions", "list").stdout.String(), call.ID) })
+	contains(t, u.run(0, "show", "d1").stdout.String(), "CAPTAIN'S CALL")
+	u.run(0, "decisions", "approve", call.ID, "--option", "2", "--note", "Flush once.")
+	contains(t, u.run(0, "show", "d1").stdout.String(), "Flush once.")
+}
