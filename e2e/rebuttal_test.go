@@ -179,3 +179,31 @@ func TestRebuttalWithoutVerdictsIsNoSuccess(t *testing.T) {
 	mended, _ := u.withModel(rebuttalScript)
 	mended.run(4, "rebuttal", "resume", "t1")
 }
+
+func TestRebuttalIsJudgedByTheOperatorsRulesAndItsSpendIsCounted(t *testing.T) {
+	u := newUser(t)
+	u.configure("config.toml", `escalation.rebuttals = [
+		{when = 'output.status == "failed"', level = 4},
+		{when = 'output.status == "decided" && output.dissent > 0', level = 2}]`)
+	broken, _ := u.withModel(modeltest.Always("I cannot help with that."))
+	broken.run(3, rebuttalArgs...)
+	alert := orderPending(u, 1)[0]
+	equal(t, "level", alert.Level, schemas.Urgent)
+	contains(t, alert.Situation, "t1 failed", "two verdicts")
+
+	mended, _ := u.withModel(func(call modeltest.Call) modeltest.Answer {
+		answer := rebuttalScript(call)
+		if node, _ := rebuttalStep(call); node != "node1" {
+			answer.Text = strings.Replace(answer.Text, "0.8", "0.5", 1)
+		}
+		return answer
+	})
+	task := decode[schemas.Rebuttal](mended.run(0, "rebuttal", "resume", "t1", "--format", "json"))
+	made := decode[schemas.Brief](u.run(0, "brief", "--format", "json"))
+	contains(t, fmt.Sprint(made.Notes), "t1 is decided")
+	var tokens, calls int
+	for _, day := range made.Spend {
+		tokens, calls = tokens+day.Tokens, calls+day.Calls
+	}
+	equal(t, "spend", fmt.Sprint(tokens > 0, tokens, calls), fmt.Sprint(true, task.Usage.Tokens(), task.Usage.Calls))
+}

@@ -71,7 +71,7 @@ type Expense struct {
 type DaySpend struct {
 	// Day is written as 2006-01-02.
 	Day string `json:"day"`
-	// Tokens is the sum of Reviews, an order's included, and Orders: agents and the supervisor.
+	// Tokens is the sum of Reviews, rebuttals and an order's included, and Orders: agents and the supervisor.
 	Tokens  int `json:"tokens"`
 	Reviews int `json:"review_tokens"`
 	Orders  int `json:"order_tokens"`

@@ -129,6 +129,10 @@ func (h *hosting) run(ctx context.Context, begin func(context.Context, *app.App)
 		return err
 	}
 	defer a.Close()
+	// The briefer counts the spend, and the escalator judges the outcome.
+	if err := a.StartDecisions(ctx); err != nil {
+		return err
+	}
 	id, err := begin(ctx, a)
 	if err != nil {
 		return err
@@ -164,6 +168,7 @@ func (h *hosting) run(ctx context.Context, begin func(context.Context, *app.App)
 	case task.Status == schemas.Stalled:
 		defer say("To run only what is missing:\n  fleet rebuttal resume %s", id)
 	}
+	_ = a.SettleDecisions(ctx, schemas.RebuttalInbox) // The task is stored, so only word of it can be late.
 	if path, err := export.File(a.Root(), "rebuttals/"+id+".md", []byte(render.RebuttalMarkdown(task))); err != nil {
 		say("The report could not be saved as a file: %v", err)
 	} else {

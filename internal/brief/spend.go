@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"fleet/internal/rebuttal"
 	"fleet/internal/review"
 	"fleet/schemas"
 )
@@ -43,7 +44,7 @@ func (t *Tally) Add(expense schemas.Expense) {
 	t.Recent = append(t.Recent[max(0, len(t.Recent)+1-recentRuns):], seen)
 	t.Day = expense.Time.UTC().Format(time.DateOnly)
 	t.Calls += expense.Usage.Calls
-	if expense.Run.Kind == review.RunKind {
+	if kind := expense.Run.Kind; kind == review.RunKind || kind == rebuttal.RunKind {
 		t.Reviews += expense.Usage.Tokens()
 	} else {
 		t.Orders += expense.Usage.Tokens()

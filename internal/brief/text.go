@@ -77,7 +77,7 @@ func Attention(b schemas.Brief) string {
 	for _, today = range b.Spend {
 		total.Reviews, total.Orders = total.Reviews+today.Reviews, total.Orders+today.Orders
 	}
-	return said + fmt.Sprintf("TOKEN SPEND: %d today (UTC); in %d days, %d on reviews and %d on agents and the supervisor", today.Tokens, len(b.Spend), total.Reviews, total.Orders)
+	return said + fmt.Sprintf("TOKEN SPEND: %d today (UTC); in %d days, %d on reviews and rebuttals, and %d on agents and the supervisor", today.Tokens, len(b.Spend), total.Reviews, total.Orders)
 }
 
 type entry struct {

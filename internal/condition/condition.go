@@ -14,10 +14,10 @@ import (
 	"github.com/expr-lang/expr/vm"
 )
 
-// The fields of the output of a review, and of a rebuttal that needs a person.
+// The fields of the output of a review, and of a rebuttal.
 var (
 	ReviewFields   = []string{"reviewed", "status", "mode", "repository", "branch", "findings", "s0", "s1", "s2", "s3", "confidence", "tokens"}
-	RebuttalFields = []string{"level", "situation", "candidates"}
+	RebuttalFields = []string{"status", "level", "situation", "confidence", "tokens", "nodes", "candidates", "risks", "dissent"}
 )
 
 // Facts are what an expression can read.

@@ -1,6 +1,7 @@
 package escalation
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -9,8 +10,6 @@ import (
 	"fleet/internal/review"
 	"fleet/schemas"
 )
-
-const rebuttalKind = "rebuttal"
 
 // OfReview applies the operator's rules to a review that no order asked for. With none it is nominal.
 func OfReview(report schemas.Report, rules []config.Rule) schemas.Escalation {
@@ -24,14 +23,15 @@ func OfReview(report schemas.Report, rules []config.Rule) schemas.Escalation {
 	}
 }
 
-// OfRebuttal applies the operator's rules to an escalation if a rebuttal raised it. They only raise its level.
-func OfRebuttal(e schemas.Escalation, rules []config.Rule) schemas.Escalation {
-	if e.Source.Kind != rebuttalKind {
-		return e
-	}
-	output := schemas.Inline(map[string]any{"level": e.Level, "situation": e.Situation, "candidates": len(e.Candidates)}).Inline
-	if level, reasons := apply(rules, output, nil); level > e.Level {
-		e.Level, e.Boundary = level, e.Boundary+" By the operator's rules, "+reasons+"."
+// OfRebuttal applies the operator's rules to what a rebuttal raised at its end. They only raise its level.
+func OfRebuttal(e schemas.Escalation, task schemas.Rebuttal, rules []config.Rule) schemas.Escalation {
+	d := cmp.Or(task.Decision, &schemas.ChiefDecision{})
+	output := schemas.Inline(map[string]any{
+		"status": task.Status, "level": e.Level, "situation": e.Situation, "nodes": len(task.Nodes), "candidates": len(task.Verdicts),
+		"risks": len(d.Risks), "dissent": len(d.UnresolvedDissent), "confidence": d.Confidence, "tokens": task.Usage.Tokens(),
+	}).Inline
+	if level, reasons := apply(rules, output, &d.Confidence); level > e.Level {
+		e.Level, e.Boundary = level, strings.TrimSpace(e.Boundary+" By the operator's rules, "+reasons+".")
 	}
 	return e
 }

@@ -16,8 +16,8 @@ func TestTheOperatorsRulesSetTheLevelOfReviewsAndRebuttals(t *testing.T) {
 		"no rules":      {escalation.OfReview(report, nil).Level, 0},
 		"the highest":   {escalation.OfReview(report, []config.Rule{{When: "output.s0 > 0", Level: 4}, {When: "output.reviewed", Level: 1}}).Level, 4},
 		"in doubt":      {escalation.OfReview(report, []config.Rule{{When: "output.mode == 1", Level: 1}}).Level, 3},
-		"raised":        {escalation.OfRebuttal(rebuttal, []config.Rule{{When: "output.candidates == 0", Level: 4}}).Level, 4},
-		"never lowered": {escalation.OfRebuttal(rebuttal, []config.Rule{{When: "true", Level: 1}}).Level, 3},
+		"raised":        {escalation.OfRebuttal(rebuttal, schemas.Rebuttal{}, []config.Rule{{When: "output.candidates == 0", Level: 4}}).Level, 4},
+		"never lowered": {escalation.OfRebuttal(rebuttal, schemas.Rebuttal{}, []config.Rule{{When: "true", Level: 1}}).Level, 3},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("%s: got level %d, want %d", name, c[0], c[1])

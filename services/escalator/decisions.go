@@ -14,6 +14,7 @@ import (
 	"fleet/internal/config"
 	"fleet/internal/decision"
 	"fleet/internal/escalation"
+	"fleet/internal/rebuttal"
 	"fleet/internal/records"
 	"fleet/internal/state"
 	"fleet/internal/text"
@@ -96,18 +97,33 @@ func (e *escalator) escalated(ctx context.Context, raised schemas.Escalation) er
 	if slices.ContainsFunc(raised.Candidates, func(c schemas.Candidate) bool { return c.Action != nil }) {
 		return bus.Poison(fmt.Errorf("escalation %q brings an action of its own", raised.ID))
 	}
-	raised = escalation.OfRebuttal(raised, e.config.Escalation.Rebuttals)
+	raised, err := e.byRebuttalRules(ctx, raised)
 	switch {
+	case err != nil:
+		return err
 	case raised.Level <= schemas.Nominal:
 		return nil
 	case raised.Level < schemas.DecisionRequired:
 		return e.bus.Publish(ctx, e.note(raised.Source, raised.ID, raised.Level, raised.Situation))
 	}
-	_, err := e.update(ctx, raised.ID, func(r *decision.Record, m decision.Moment) []schemas.Event { return r.Raise(raised, m) })
+	_, err = e.update(ctx, raised.ID, func(r *decision.Record, m decision.Moment) []schemas.Event { return r.Raise(raised, m) })
 	if about, inquiry := strings.CutSuffix(raised.ID, decision.InquirySuffix); inquiry && err == nil {
 		_, err = e.update(ctx, about, func(r *decision.Record, _ decision.Moment) []schemas.Event { r.Untold = false; return nil })
 	}
 	return err
+}
+
+func (e *escalator) byRebuttalRules(ctx context.Context, raised schemas.Escalation) (schemas.Escalation, error) {
+	rules := e.config.Escalation.Rebuttals
+	if raised.Source.Kind != rebuttal.RunKind || len(rules) == 0 {
+		return raised, nil
+	}
+	r, err := records.Rebuttals(e.bus).Get(ctx, raised.Source.ID)
+	if err != nil {
+		return raised, err
+	}
+	task, err := records.Task(ctx, e.bus, &r)
+	return escalation.OfRebuttal(raised, task, rules), err
 }
 
 // reviewed applies the operator's rules to a review. One that an order asked for has that order's instead.

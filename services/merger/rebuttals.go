@@ -97,9 +97,9 @@ func answer(id string, phase schemas.Phase, err error) (schemas.Acceptance, erro
 
 // proceed sends out the jobs whose turn has come, or decides.
 func (c *chief) proceed(ctx context.Context, r *rebuttal.Record) ([]schemas.Event, error) {
-	now := c.clock.Now()
+	now, was := c.clock.Now(), r.Phase
 	if !r.Advance(now) {
-		return r.Issue(now), nil
+		return append(r.Issue(now), r.Ended(was)...), nil
 	}
 	task, err := records.Task(ctx, c.bus, r)
 	if err != nil {
@@ -108,12 +108,14 @@ func (c *chief) proceed(ctx context.Context, r *rebuttal.Record) ([]schemas.Even
 	decision := rebuttal.Decide(task, now)
 	task.Decision = &decision
 	ref, err := c.bus.Store(ctx, decision)
-	return append(r.Refer(r.Ledger.Lane, task), r.Conclude(decision, ref)), err
+	events := append(r.Refer(r.Ledger.Lane, task), r.Conclude(decision, ref))
+	return append(events, r.Ended(was)...), err
 }
 
 func (c *chief) jobFinished(ctx context.Context, receipt schemas.Receipt) error {
 	acceptance, err := c.change(ctx, receipt.Job.Run.ID, func(r *rebuttal.Record) ([]schemas.Event, error) {
-		return nil, c.finish(ctx, r, receipt)
+		err := c.finish(ctx, r, receipt)
+		return r.Bill(c.clock.Now()), err
 	})
 	if acceptance.Refused != nil {
 		return bus.Poison(acceptance.Refused)
@@ -209,6 +211,7 @@ func (c *chief) resume(ctx context.Context, id string) (schemas.Acceptance, erro
 		for _, receipt := range receipts {
 			err = errors.Join(err, c.finish(ctx, r, receipt))
 		}
-		return []schemas.Event{r.Adopt(c.terms, c.clock.Now())}, err
+		halt := r.Adopt(c.terms, c.clock.Now())
+		return append(r.Bill(c.clock.Now()), halt), err
 	})
 }
