@@ -31,6 +31,7 @@ var published = map[string]any{
 	"notice": schemas.Notice{}, "note": schemas.Note{}, "expense": schemas.Expense{}, "brief": schemas.Brief{},
 
 	"pull-changed": schemas.PullChanged{}, "pull-review": schemas.PullReview{}, "review-withdrawn": schemas.ReviewWithdrawn{},
+	"process": schemas.Process{}, "queues": schemas.Queues{}, "stored-letter": schemas.StoredLetter{},
 }
 
 func TestJSONSchemasAreCurrent(t *testing.T) {

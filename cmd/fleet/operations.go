@@ -19,10 +19,6 @@ import (
 	"fleet/internal/text"
 )
 
-func init() {
-	commands = append(commands, deadLettersCommand, backupCommand, restoreCommand, healthCommand)
-}
-
 func deadLettersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "dead-letters", Short: "List and replay the messages that no service could use", Args: cobra.NoArgs}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }

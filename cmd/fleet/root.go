@@ -18,6 +18,7 @@ var commands = []func() *cobra.Command{
 	reviewCommand, listCommand, showCommand, resumeCommand, cancelCommand, dismissCommand, rulesCommand, mergeCommand,
 	rebuttalCommand, ordersCommand, decisionsCommand, briefCommand, statusCommand,
 	serveCommand, envCommand, doctorCommand, mcpCommand,
+	deadLettersCommand, backupCommand, restoreCommand, healthCommand,
 }
 
 func rootCommand() *cobra.Command {

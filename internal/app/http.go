@@ -19,7 +19,9 @@ import (
 const DefaultHTTP = "127.0.0.1:8855"
 
 // httpRoutes add the HTTP interfaces to a server's mux. Each guards its own paths.
-var httpRoutes []func(ctx context.Context, a *App, mux *http.ServeMux, operatorToken string) error
+var httpRoutes = []func(ctx context.Context, a *App, mux *http.ServeMux, operatorToken string) error{
+	consoleRoutes, messageRoutes, githubWebhook,
+}
 
 // operatorToken is FLEET_TOKEN, or else one that is made for the store.
 func (a *App) operatorToken() (string, error) {

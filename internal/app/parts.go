@@ -42,7 +42,9 @@ var (
 )
 
 // serverParts is all that a server can run.
-var serverParts = slices.Concat(AnswerParts, []Part{NodeWorker, {Dispatcher, pullDispatcher}, {Briefer, pullBriefer}})
+var serverParts = slices.Concat(AnswerParts, []Part{
+	NodeWorker, {Dispatcher, pullDispatcher}, {Briefer, pullBriefer}, {Dispatcher, storeUpkeep}, {Briefer, exportUpkeep},
+})
 
 // PartsOf returns the parts of the named services, or of all if none is named.
 func PartsOf(services []string) ([]Part, error) {
@@ -89,5 +91,3 @@ func (a *App) workerOptions() (factionworker.Options, error) {
 		Slots: cmp.Or(a.Config.Worker.Concurrency, t.models.Concurrency(a.Config.FirstModels()), defaultSlots),
 	}, nil
 }
-
-func init() { httpRoutes = append(httpRoutes, consoleRoutes, messageRoutes, githubWebhook) }

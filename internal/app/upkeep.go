@@ -19,10 +19,6 @@ const (
 	tidyLimit  = 5 * time.Second
 )
 
-func init() {
-	serverParts = append(serverParts, Part{Dispatcher, storeUpkeep}, Part{Briefer, exportUpkeep})
-}
-
 func (a *App) retention() retention.Policy {
 	return retention.Policy{Age: a.Config.Store.Retention.Duration, Bytes: int64(a.Config.Store.MaxSize)}
 }

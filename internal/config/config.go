@@ -110,7 +110,7 @@ func Load(getenv func(string) string) (*Config, error) {
 // settleSteps check each part of a loaded config, and resolve its paths.
 var settleSteps = []func(*Config) error{
 	(*Config).settlePaths, (*Config).settleReview, (*Config).settleOrders, (*Config).settleBriefing,
-	(*Config).settleRebuttal, (*Config).settleForge,
+	(*Config).settleRebuttal, (*Config).settleForge, (*Config).settleOperations,
 }
 
 func (c *Config) settlePaths() error {

@@ -32,8 +32,6 @@ type Bus struct {
 
 const maxReplicas = 5
 
-func init() { settleSteps = append(settleSteps, (*Config).settleOperations) }
-
 func (c *Config) settleOperations() (err error) {
 	env := func(name string) string { return strings.TrimSpace(c.Getenv(name)) }
 	b := &c.Bus
