@@ -60,3 +60,23 @@ func TestLearningFactionSeesDismissalsAndItsRuleCanBeAdopted(t *testing.T) {
 	u.must(err)
 	equal(t, "rules", string(rules), "- "+proposal["RULE"]+"\n")
 }
+
+func TestDismissedSecretComesBackWithAnotherValue(t *testing.T) {
+	u, _ := newUser(t).withModel(modeltest.Always(clean))
+	other := leak()[:30] + "Qw7Er9Ty2U"
+	u.write("a.rb", "token = '"+leak()+"'\n")
+	u.commit()
+	u.run(0, "dismiss", u.review(1, "a.rb").Findings[0].ID, "--reason", "A test key", "--share")
+	u.commit()
+	for _, person := range []*user{u, u.with("FLEET_HOME=" + t.TempDir())} {
+		u.write("a.rb", "token = '"+leak()+"'\n")
+		person.review(0, "a.rb")
+		u.write("a.rb", "token = '"+other+"'\n")
+		equal(t, "dismissed", len(person.review(1, "a.rb").Dismissed), 0)
+
+		u.write("a.rb", "token = '"+other+"'\n\n\ntoken = '"+leak()+"'\n")
+		report := person.review(1, "a.rb")
+		equal(t, "findings", len(report.Findings), 1)
+		equal(t, "new secret's line", report.Findings[0].Line, 1)
+	}
+}

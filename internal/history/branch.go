@@ -42,6 +42,8 @@ type Subject struct {
 	Quote       string `json:"quote,omitempty" toml:"quote,omitempty"`
 	Tool        string `json:"tool,omitempty" toml:"tool,omitempty"`
 	Check       string `json:"check,omitempty" toml:"check,omitempty"`
+	// Digest tells one secret from another, which their masked quotes cannot.
+	Digest string `json:"digest,omitempty" toml:"digest,omitempty"`
 }
 
 // Remembered is an open issue, with enough to show it when no reviewer repeats it.
@@ -63,8 +65,20 @@ func subjectOf(issue schemas.Issue) Subject {
 	tool, check := corroborate.CheckOf(issue)
 	return Subject{
 		Fingerprint: issue.Fingerprint, Path: issue.Path, Line: issue.Line,
-		Text: text.Line(issue.Text, textLength), Quote: clip(issue.Quote), Tool: tool, Check: check,
+		Text: text.Line(issue.Text, textLength), Quote: clip(issue.Quote), Tool: tool, Check: check, Digest: secretIn(issue),
 	}
+}
+
+// secretIn returns the digests of the secrets that the scan found in an issue.
+func secretIn(issue schemas.Issue) string {
+	var digests []string
+	for _, source := range issue.Sources {
+		if source.Tool == schemas.SecretScanner {
+			digests = append(digests, strings.Fields(source.Details[schemas.SecretDigest])...)
+		}
+	}
+	slices.Sort(digests)
+	return strings.Join(slices.Compact(digests), " ")
 }
 
 // clip keeps the start of a quote, up to any mark that the code lacks, so that it can be found there.
@@ -107,6 +121,9 @@ func (r Remembered) issue() schemas.Issue {
 		issue.Sources = []schemas.Finding{{ID: r.ID, Text: r.Text}}
 	}
 	issue.Sources[0].Tool, issue.Sources[0].Check = r.Tool, r.Check
+	if r.Digest != "" {
+		issue.Sources[0].Details = map[string]string{schemas.SecretDigest: r.Digest}
+	}
 	return issue
 }
 

@@ -140,6 +140,7 @@ func (t *target) dismissed(dismissals []Dismissal, issues []schemas.Issue) []*Di
 	var sources []*Dismissal
 	// A shared dismissal is usually a private one too, and must not cover two issues.
 	seen := map[Subject]bool{}
+	bySecret := map[[2]string]*Dismissal{}
 	for i, d := range dismissals {
 		if seen[d.Subject] {
 			continue
@@ -153,13 +154,19 @@ func (t *target) dismissed(dismissals []Dismissal, issues []schemas.Issue) []*Di
 			}
 		}
 		known, sources = append(known, issue), append(sources, &dismissals[i])
+		if d.Digest != "" {
+			bySecret[[2]string{issue.Path, d.Digest}] = &dismissals[i]
+		}
 	}
 	covering := make([]*Dismissal, len(issues))
 	if len(known) == 0 {
 		return covering
 	}
 	for i, at := range corroborate.Match(known, issues) {
-		if at < 0 {
+		// A secret is known by its value, as every masked quote looks alike.
+		secret := secretIn(issues[i])
+		covering[i] = bySecret[[2]string{issues[i].Path, secret}]
+		if at < 0 || covering[i] != nil || secret != "" && sources[at].Digest != "" {
 			continue
 		}
 		// A misquote and a quote of deleted code are never in the file.

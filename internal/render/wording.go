@@ -158,7 +158,7 @@ func details(finding schemas.Finding, issue schemas.Issue) []string {
 		details = append(details, strings.TrimSpace(finding.Tool+" "+finding.Check))
 	}
 	for _, field := range slices.Sorted(maps.Keys(finding.Details)) {
-		if value := finding.Details[field]; !slices.Contains([]string{"", issue.Text, issue.Evidence, issue.Fix}, value) {
+		if value := finding.Details[field]; field != schemas.SecretDigest && !slices.Contains([]string{"", issue.Text, issue.Evidence, issue.Fix}, value) {
 			details = append(details, field+": "+value)
 		}
 	}

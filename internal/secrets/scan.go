@@ -21,6 +21,8 @@ const (
 type leak struct {
 	rule  string
 	parts []span
+	// quiet marks a leak that is masked but is no finding.
+	quiet bool
 }
 
 var (
@@ -38,7 +40,7 @@ var (
 
 // scan returns the leaks in content, in order.
 func scan(path, content string) []leak {
-	leaks := keyMaterial(path, content)
+	leaks := append(keyMaterial(path, content), urlPasswords(content)...)
 	inCode := goCode(path, content)
 	for r, windows := range rules().windows(content) {
 		for _, window := range windows {
@@ -61,7 +63,7 @@ func (r *rule) confirm(path, content string, match span) (leak, bool) {
 	matched := content[match.start:match.end]
 	if r.id == privateKey {
 		parts := keyParts(content, match)
-		return leak{r.id, parts}, len(parts) > 0
+		return leak{rule: r.id, parts: parts}, len(parts) > 0
 	}
 	line := widen(content, span{match.start, match.start + len(strings.TrimRight(matched, "\n"))}, 100)
 	//nolint:staticcheck // Detect takes no other type in this version.
@@ -75,7 +77,7 @@ func (r *rule) confirm(path, content string, match span) (leak, bool) {
 			return strings.HasSuffix(text, ":") || isPlaceholder(text)
 		})
 		if len(parts) > 0 {
-			return leak{r.id, parts}, true
+			return leak{rule: r.id, parts: parts}, true
 		}
 	}
 	return leak{}, false
@@ -115,7 +117,7 @@ func keyMaterial(path, content string) []leak {
 	first, last := strings.Index(content, marker), strings.LastIndex(content, marker)
 	add := func(within span) {
 		if parts := keyParts(content, within); len(parts) > 0 {
-			leaks = append(leaks, leak{privateKey, parts})
+			leaks = append(leaks, leak{rule: privateKey, parts: parts})
 		}
 	}
 	if first < 0 {

@@ -3,6 +3,7 @@ package secrets
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,11 +30,21 @@ func Mask(path, content string) (masked string, hits []schemas.Finding) {
 	lines := strings.Split(masked, "\n")
 	line, counted, end := 1, 0, 0
 	for _, found := range leaks {
+		if found.quiet {
+			continue
+		}
 		start := found.parts[0].start
 		line, counted = line+strings.Count(content[counted:start], "\n"), start
 		if start >= end && (len(hits) == 0 || hits[len(hits)-1].Line != line || hits[len(hits)-1].Check != found.rule) {
 			hits = append(hits, hit(found.rule, path, line, lines[line-1]))
 		}
+		// A hit stands for every secret of its rule on its line.
+		details, digest := hits[len(hits)-1].Details, sha256.New()
+		digest.Write([]byte(details[schemas.SecretDigest]))
+		for _, part := range found.parts {
+			digest.Write([]byte(content[part.start:part.end]))
+		}
+		details[schemas.SecretDigest] = fmt.Sprintf("%.3x", digest.Sum(nil))
 		end = max(end, found.parts[len(found.parts)-1].end)
 	}
 	return masked, hits
@@ -62,7 +73,8 @@ func hide(content string, leaks []leak) string {
 
 	var repeats []string
 	for _, secret := range slices.Backward(slices.Sorted(maps.Keys(placeholders))) {
-		if len(secret) >= minRepeated {
+		// A password that is a plain word may be a name in the code too.
+		if len(secret) >= minRepeated && strings.Trim(secret, "abcdefghijklmnopqrstuvwxyz") != "" {
 			repeats = append(repeats, secret, placeholders[secret])
 		}
 	}
@@ -93,7 +105,7 @@ func hit(rule, path string, line int, maskedLine string) schemas.Finding {
 	}
 	return schemas.Finding{
 		Tool: schemas.SecretScanner, Check: rule, Severity: severity(rule),
-		Path: path, Line: line, Anchor: schemas.Anchored,
+		Path: path, Line: line, Anchor: schemas.Anchored, Details: map[string]string{},
 		Quote: text.Line(strings.ToValidUTF8(maskedLine[:min(len(maskedLine), 4*maxQuote)], ""), maxQuote),
 		Text:  fmt.Sprintf("Hard-coded secret (%s): anyone who can read this text or its history can use the credential.", rule),
 		Fix:   "Revoke the secret, and read its replacement from the environment or a secret store.",

@@ -46,6 +46,11 @@ func TestMask(t *testing.T) {
 		{"middle of a key", "tls.key", body, "private-key S0 1"},
 		{"curl", "a.sh", "curl https://example.com \\\n -u 'admin:" + a + "'\n", "curl-auth-user S1 2"},
 		{"kubernetes", "a.yaml", "kind: Secret\ndata:\n  tls: " + a + "\n", "kubernetes-secret-yaml S1 3"},
+		{"address", "a.env", "\nDB=postgres://app:" + a[:9] + "@db.acme.io:5432/shop", "url-password S1 2"},
+		{"address with no user", "a.go", "package a\nconst u = \"redis://:p@ss$" + a[:9] + "@10.2.3.4\"", "url-password S1 2"},
+		{"token in an address", "a.sh", "git clone https://x:ghp_" + a + "@github.com/a/b", "github-pat S0 1"},
+		{"addresses with no password", "a.py", "a://u:${PW}@h.io a://u:$PW@h.io a://%s:%s@h.io a://u:{pw}@h.io a://user:password@h.io a://pg:pg@h.io " +
+			"a://h.io:80/@me a://h.io:80?to=me@h.io ssh://git@h.io:a/b a://u:***@h.io ://([^:]+):([^@]+)@", ""},
 		{"code between markers", "a.py", "a = '" + begin + "'\nrun(user_input, shell=True) # " + strings.Repeat("x ", 30) + "\nb = '" + end + "'", ""},
 		{"code after a marker", "a.py", "a = '" + begin + "'\nrun(a)\nsum = '" + random(6, 60) + "'", ""},
 		{"name in a comment", "a.py", "# key: a *rsa.PrivateKey, ed25519.PrivateKey or nil", ""},
@@ -78,6 +83,14 @@ func TestMask(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestPasswordForALocalHostIsMaskedAndNotReported(t *testing.T) {
+	t.Parallel()
+	masked, hits := Mask("a.py", "development = 'amqp://app:"+"development@localhost/'")
+	if masked != "development = 'amqp://app:REDACTED@localhost/'" || len(hits) > 0 {
+		t.Errorf("masked = %q, hits = %v", masked, hits)
 	}
 }
 

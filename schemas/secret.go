@@ -1,0 +1,4 @@
+package schemas
+
+// SecretDigest is the detail of a secrets scan's finding that tells its value from another.
+const SecretDigest = "VALUE_DIGEST"
