@@ -129,6 +129,47 @@ func TestBadSettingsNameTheirCause(t *testing.T) {
 	u.run(2, "review", "--topic", "x").says("odd.toml").says("nmae")
 }
 
+func TestRepairOfBrokenSettingsCanBeReviewed(t *testing.T) {
+	base, _ := newUser(t).withModel(modeltest.Always(clean))
+	for name, repaired := range map[string]string{".fleet.toml": "", schemas.DismissalsFile: "format = 1\n", "odd.toml": "prompt.system = 'Look.'\n"} {
+		base.write(".fleet.toml", "factions = ['odd.toml']\n")
+		base.write(name, "broken = [\n")
+		base.commit()
+		base.write("a.rb", "puts '"+name+"'\n")
+		base.run(2, "review").says(name).says("repair")
+		base.write(name, repaired+"# Repaired.\n")
+		base.run(2, "review", "a.rb").says("repair")
+		contains(t, base.review(0).Target, "broken "+name)
+		base.commit()
+	}
+}
+
+func TestListTellsTargetsApart(t *testing.T) {
+	u, _ := newUser(t).withModel(modeltest.Always(clean))
+	u.commit()
+	u.write("api/a.rb", "puts 1\n")
+	u.review(0)
+	u.review(0, ".")
+	u.review(0, "./api/")
+	u.review(0, "--topic", "Drop\nthe cache?")
+	u.run(2, "review", "--topic", "").says("--topic is empty")
+	u.startWithInput("--- a/x.rb\n+++ b/x.rb\n@@ -1 +1 @@\n-puts 1\n+puts 2\n", "review", "-").exits(0)
+	project := filepath.Base(u.dir)
+	contains(t, u.run(0, "list").stdout.String(), "uncommitted changes in "+project, "all of "+project, "api in "+project, "Drop the cache?", "a diff of x.rb")
+}
+
+func TestResumeIsOfferedOnlyWhereItHelps(t *testing.T) {
+	u := newUser(t)
+	u.write("a.rb", "puts 1\n")
+	equal(t, "offered with no model", strings.Contains(u.run(3, "review", "a.rb").stderr.String(), "fleet resume"), false)
+	u, _ = u.withModel(modeltest.Always(clean))
+	u.run(2, "resume", "last", "--model", "openai/other").says("fleet review again")
+	u.run(3, "review", "a.rb", "--budget", "10").says("fleet resume")
+	u.run(0, "resume", "last")
+	u.write("big.rb", strings.Repeat("puts 1\n", 400_000))
+	equal(t, "offered for a large file", strings.Contains(u.run(3, "review", "a.rb", "big.rb").stderr.String(), "fleet resume"), false)
+}
+
 func TestSecretsReachNoModelByPromptOrTool(t *testing.T) {
 	u, model := newUser(t).withModel(func(call modeltest.Call) modeltest.Answer {
 		if len(call.ToolResults) == 0 {

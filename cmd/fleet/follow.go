@@ -6,6 +6,7 @@ import (
 
 	"fleet/internal/app"
 	"fleet/internal/render"
+	"fleet/internal/review"
 	"fleet/schemas"
 )
 
@@ -40,8 +41,8 @@ func follow(ctx context.Context, a *app.App, id string, output *reporting) (sche
 	if call := report.Call(); call.Pending() {
 		raise(ctx, a, call, "fleet resume "+id)
 	}
-	if report.Status != schemas.Complete && report.Usage.Calls+report.Usage.Replayed > 0 {
-		say("To run only what is missing:\n  fleet resume %s", id)
+	if review.WorthResuming(report) {
+		say("Once the cause is mended, or with another --model, run only what is missing:\n  fleet resume %s", id)
 	}
 	return report, nil
 }

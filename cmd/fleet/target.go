@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +44,10 @@ func (t *targeting) check(paths []string) error {
 		if flag := t.cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
 			return fmt.Errorf("--%s is empty", name)
 		}
+	}
+	alone := len(paths) == 0 && !t.target.Staged && t.target.Base+t.target.Commit+t.diff+t.pr == ""
+	if alone && t.cmd.Flags().Changed("topic") && strings.TrimSpace(t.target.Topic) == "" {
+		return errors.New("--topic is empty")
 	}
 	if t.pr == "" {
 		return nil

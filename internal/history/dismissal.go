@@ -10,6 +10,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"fleet/internal/diff"
 	"fleet/internal/text"
 	"fleet/internal/tomlfile"
 	"fleet/schemas"
@@ -86,6 +87,15 @@ func ParseDismissals(content string) ([]Dismissal, error) {
 		d.Fingerprint = cmp.Or(strings.ToLower(strings.TrimSpace(d.Fingerprint)), digest(d.Path, d.Text))
 	}
 	return file.Dismissed, nil
+}
+
+// Shared returns the team's dismissals for a snapshot. A broken file is an error, unless the change
+// under review touches it: then there are none, and broken is set.
+func Shared(snap *schemas.Snapshot) (dismissals []Dismissal, broken bool, err error) {
+	if dismissals, err = ParseDismissals(snap.Dismissals); err != nil && !diff.Touches(snap.Files, schemas.DismissalsFile) {
+		return nil, true, diff.BrokenBase(err)
+	}
+	return dismissals, err != nil, nil
 }
 
 // FormatDismissals writes a schemas.DismissalsFile. Entries are sorted by path, so that two branches

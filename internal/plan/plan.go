@@ -11,6 +11,7 @@ import (
 	"fleet/internal/bundle"
 	"fleet/internal/config"
 	"fleet/internal/contract"
+	"fleet/internal/diff"
 	"fleet/internal/faction"
 	"fleet/internal/prompt"
 	"fleet/internal/text"
@@ -55,7 +56,7 @@ func (p Planner) Make(options schemas.Options, snap *schemas.Snapshot, lessons s
 	if err != nil {
 		return Draft{}, err
 	}
-	catalog, err := p.Catalog.With(snap.FactionFiles...)
+	catalog, target, err := p.catalogFor(snap)
 	if err != nil {
 		return Draft{}, err
 	}
@@ -67,7 +68,7 @@ func (p Planner) Make(options schemas.Options, snap *schemas.Snapshot, lessons s
 		return Draft{}, err
 	}
 	d := Draft{Plan: schemas.Plan{
-		Format: schemas.PlanFormat, Mode: lineup.Mode, Target: snap.Description, Topic: snap.Topic, Origin: snap.Origin,
+		Format: schemas.PlanFormat, Mode: lineup.Mode, Target: target, Topic: snap.Topic, Origin: snap.Origin,
 		Quorum: lineup.Quorum, Coverage: coverage(snap), Secrets: p.secrets(snap, lineup.Factions),
 		Analyze: p.Analyzable(snap, lineup.Factions), NoCache: options.NoCache,
 		Budget: settings.Budget, Timeout: settings.Timeout.Duration,
@@ -87,6 +88,28 @@ func (p Planner) Make(options schemas.Options, snap *schemas.Snapshot, lessons s
 	}
 	d.Verify, d.Confirm = !options.NoVerify, lineup.Confirm
 	return d, p.split(&d, snap)
+}
+
+// catalogFor adds the repository's factions, and describes the target. If they are broken, it leaves
+// out those that the change touches, so that a repair can be reviewed.
+func (p Planner) catalogFor(snap *schemas.Snapshot) (catalog *faction.Catalog, target string, err error) {
+	if catalog, err = p.Catalog.With(snap.FactionFiles...); err == nil {
+		return catalog, snap.Description, nil
+	}
+	var kept []schemas.File
+	var touched []string
+	for _, file := range snap.FactionFiles {
+		// A sound file stays, or a repair could also drop a faction from its own review.
+		if _, alone := p.Catalog.With(file); alone != nil && diff.Touches(snap.Files, file.Path) {
+			touched = append(touched, file.Path)
+		} else {
+			kept = append(kept, file)
+		}
+	}
+	if catalog, err = p.Catalog.With(kept...); err != nil {
+		return nil, "", diff.BrokenBase(err)
+	}
+	return catalog, diff.WithoutBroken(snap.Description, strings.Join(touched, ", ")), nil
 }
 
 func choice(options schemas.Options, effort string, snap *schemas.Snapshot) faction.Choice {

@@ -123,7 +123,7 @@ func tally(coverage []schemas.Coverage, parts ...schemas.Coverage) reading {
 func (g reading) judge(report *schemas.Report, withModels, leaked bool) {
 	report.Coverage = g.coverage
 	report.Reviewed = g.read > 0 && g.unread == 0
-	missing := slices.ContainsFunc(report.Factions, func(f schemas.FactionReport) bool { return f.Status == schemas.FactionFailed })
+	missing := slices.ContainsFunc(report.Factions, failed)
 	switch {
 	case report.Reviewed && !missing:
 		report.Status = schemas.Complete

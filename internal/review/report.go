@@ -160,10 +160,20 @@ func analyzerRow(id string, runs []schemas.AnalyzerRun, findings []schemas.Findi
 	return row
 }
 
+const analyzersOnly = "No model is configured, so only analyzers read the target."
+
+// WorthResuming reports whether resuming could add to a report: a model's job failed. Analyzers cost
+// nothing to run afresh, and a file that is too large stays so.
+func WorthResuming(report schemas.Report) bool {
+	return !slices.Contains(report.Notices, analyzersOnly) && slices.ContainsFunc(report.Factions, failed)
+}
+
+func failed(faction schemas.FactionReport) bool { return faction.Status == schemas.FactionFailed }
+
 func (r *Review) notices(plan *schemas.Plan, report schemas.Report, notes []string) []string {
 	var notices []string
 	if len(plan.Models) == 0 {
-		notices = append(notices, "No model is configured, so only analyzers read the target.")
+		notices = append(notices, analyzersOnly)
 	}
 	if len(plan.Coverage) == 0 {
 		notices = append(notices, "No code was read: this is a review of the topic alone.")

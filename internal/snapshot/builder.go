@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"fleet/internal/diff"
 	"fleet/internal/secrets"
 	"fleet/internal/text"
 	"fleet/schemas"
@@ -24,6 +25,8 @@ var (
 // builder collects a snapshot. Files may be added to it concurrently.
 type builder struct {
 	settings settings
+	// broken is what is wrong with SettingsFile. Only a change to that file is reviewed in spite of it.
+	broken error
 
 	mutex sync.Mutex
 	snap  schemas.Snapshot
@@ -38,6 +41,7 @@ func newBuilder(topic string) (*builder, error) {
 	}
 	b := &builder{held: map[string]bool{}}
 	b.snap.Topic, b.snap.Secrets = secrets.Mask("", strings.TrimSpace(text.Decode([]byte(topic))))
+	b.snap.Description = text.Line(b.snap.Topic, descriptionLength)
 	for i := range b.snap.Secrets {
 		b.snap.Secrets[i].Line = 0
 	}
@@ -78,19 +82,29 @@ func (b *builder) add(file schemas.File, hits []schemas.Finding, uncommitted boo
 // requireFiles refuses a target that turned out to be empty.
 func (b *builder) requireFiles() error {
 	if len(b.snap.Files) == 0 {
-		return fmt.Errorf("%w in %s", ErrNoChanges, b.snap.Description)
+		return fmt.Errorf("%w: %s", ErrNoChanges, b.snap.Description)
 	}
 	return nil
 }
 
-func (b *builder) finish() schemas.Snapshot {
+func (b *builder) finish() (schemas.Snapshot, error) {
+	if b.broken != nil {
+		if !diff.Touches(b.snap.Files, SettingsFile) {
+			return schemas.Snapshot{}, diff.BrokenBase(b.broken)
+		}
+		b.snap.Description = diff.WithoutBroken(b.snap.Description, SettingsFile)
+	}
+	b.sort()
+	return b.snap, nil
+}
+
+func (b *builder) sort() {
 	byPath := func(a, b schemas.File) int { return cmp.Compare(a.Path, b.Path) }
 	slices.SortFunc(b.snap.Files, byPath)
 	slices.SortFunc(b.snap.Support, byPath)
 	slices.SortFunc(b.snap.Secrets, func(a, b schemas.Finding) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line, cmp.Compare(a.Check, b.Check))
 	})
-	return b.snap
 }
 
 // forEach works through items on every core, and stops at the first error.

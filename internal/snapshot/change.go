@@ -37,6 +37,10 @@ func (b *builder) takeChange(ctx context.Context, s *source, t Target) error {
 	if err != nil {
 		return err
 	}
+	if len(t.Paths) > 0 {
+		b.snap.Description += " to " + listOf(t.Paths)
+	}
+	b.snap.Description += whereabouts(s.root, b.snap.Origin)
 	wanted, err := narrowing(s, t)
 	if err != nil {
 		return err

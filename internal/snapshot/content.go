@@ -25,7 +25,7 @@ func FromContent(topic, diffText string, files []schemas.File) (schemas.Snapshot
 	if err != nil {
 		return schemas.Snapshot{}, err
 	}
-	return b.finish(), nil
+	return b.finish()
 }
 
 func (b *builder) takeContent(diffText string, files []schemas.File) error {
@@ -49,12 +49,10 @@ func (b *builder) takeContent(diffText string, files []schemas.File) error {
 	}
 	switch {
 	case len(patches) > 0:
-		b.snap.Description = "a diff"
+		defer b.describeFiles("a diff of ")
 	case len(given) > 0:
-		b.snap.Description = text.Line(strings.Join(slices.Sorted(maps.Keys(given)), ", "), 120)
-	case b.snap.Topic != "":
-		b.snap.Description = "a topic"
-	default:
+		defer b.describeFiles("")
+	case b.snap.Topic == "":
 		return fmt.Errorf("%w: give a topic, a diff or files", ErrNoChanges)
 	}
 	for _, patch := range patches {
@@ -77,6 +75,7 @@ func (b *builder) takeContent(diffText string, files []schemas.File) error {
 // takeDiff reads a diff. Where it fits the files at HEAD, they give it context.
 func (b *builder) takeDiff(ctx context.Context, s *source, t Target) error {
 	b.snap.Description = "the diff"
+	defer b.describeFiles("a diff of ")
 	patches, err := parsePatches(*t.Diff)
 	if err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"fleet/internal/git"
-	"fleet/internal/text"
 )
 
 // choice is a file that a review of paths includes.
@@ -27,7 +26,6 @@ type choice struct {
 
 // takePaths reads files and folders as they stand.
 func (b *builder) takePaths(ctx context.Context, project *source, t Target) error {
-	b.snap.Description = text.Line(strings.Join(t.Paths, ", "), 120)
 	var places []string
 	for _, given := range t.Paths {
 		place, err := locate(project.root, absolute(t.Dir, given))
@@ -45,6 +43,7 @@ func (b *builder) takePaths(ctx context.Context, project *source, t Target) erro
 		// No worker knows this tree, so the snapshot names no commit and carries what it needs.
 		b.snap.Origin.Repository = RepositoryName(s.root)
 	}
+	b.snap.Description = describePlaces(s.root, places)
 	var w workTree
 	if s.repo != nil {
 		if w, err = s.survey(ctx); err != nil {

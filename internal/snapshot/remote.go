@@ -70,7 +70,8 @@ func FromRemote(ctx context.Context, r Remote) (schemas.Snapshot, error) {
 	if r.Cut {
 		b.snap.Files = append(b.snap.Files, schemas.File{Path: "(further files)", Change: schemas.Modified, Skip: "the API lists no more", Unread: true})
 	}
-	return b.finish(), b.requireFiles()
+	snap, err := b.finish()
+	return snap, cmp.Or(err, b.requireFiles())
 }
 
 func (b *builder) addRemote(r Remote, patch diff.Patch, read func(func(string) ([]byte, error), string) (version, error)) (err error) {

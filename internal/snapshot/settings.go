@@ -65,8 +65,8 @@ func (b *builder) loadSettings(s baseFiles, paths []string) error {
 		}
 		return content
 	}
-	if err := b.settings.parse(read(SettingsFile)); err != nil {
-		return err
+	if b.broken = b.settings.parse(read(SettingsFile)); b.broken != nil {
+		b.settings = settings{}
 	}
 	var nested []string
 	for _, folder := range foldersOf(paths) {

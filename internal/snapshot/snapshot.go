@@ -92,7 +92,7 @@ func Take(ctx context.Context, t Target) (schemas.Snapshot, error) {
 	if err != nil {
 		return schemas.Snapshot{}, err
 	}
-	return b.finish(), nil
+	return b.finish()
 }
 
 // Root returns the project root: the top of the git work tree that holds dir, else dir.

@@ -14,7 +14,6 @@ func (b *builder) takeTopic(ctx context.Context, s *source, t Target) error {
 		t.Dir = s.root
 		return b.takePaths(ctx, s, t)
 	}
-	b.snap.Description = "a topic"
 	if _, err := b.baseOnHead(ctx, s); err != nil {
 		return err
 	}

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"fleet/internal/bus"
+	"fleet/internal/diff"
 	"fleet/internal/history"
 	"fleet/internal/plan"
 	"fleet/internal/records"
 	"fleet/internal/request"
-	"fleet/internal/secrets"
 	"fleet/internal/snapshot"
 	"fleet/schemas"
 )
@@ -43,10 +43,8 @@ func Reviews(b *bus.Bus, lane schemas.Lane, planner plan.Planner) bus.Service {
 	return service
 }
 
-func mask(raw string) string {
-	masked, _ := secrets.Mask("", raw)
-	return masked
-}
+// mask cleans text from outside before it is stored.
+func mask(raw string) string { return request.Redact(raw) }
 
 func digest(value any) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(schemas.Inline(value).Inline))
@@ -102,7 +100,7 @@ func (d *reviews) estimate(ctx context.Context, submission schemas.Submission) (
 }
 
 func (d *reviews) plan(ctx context.Context, options schemas.Options, snap *schemas.Snapshot) (plan.Draft, error) {
-	shared, err := history.ParseDismissals(snap.Dismissals)
+	shared, broken, err := history.Shared(snap)
 	if err != nil {
 		return plan.Draft{}, err
 	}
@@ -110,7 +108,11 @@ func (d *reviews) plan(ctx context.Context, options schemas.Options, snap *schem
 	if err != nil {
 		return plan.Draft{}, err
 	}
-	return d.planner.Make(options, snap, memory.Lessons(shared))
+	draft, err := d.planner.Make(options, snap, memory.Lessons(shared))
+	if broken {
+		draft.Target = diff.WithoutBroken(draft.Target, schemas.DismissalsFile)
+	}
+	return draft, err
 }
 
 // admit plans a review, and stores the plan with all that it refers to.

@@ -13,7 +13,7 @@ import (
 
 // dismissals returns the team's and the store's for a snapshot's repository.
 func (m *reviews) dismissals(ctx context.Context, snap *schemas.Snapshot) ([]history.Dismissal, error) {
-	shared, err := history.ParseDismissals(snap.Dismissals)
+	shared, _, err := history.Shared(snap)
 	if err != nil {
 		return nil, err
 	}

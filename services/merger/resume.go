@@ -145,6 +145,9 @@ func (m *reviews) terms(ctx context.Context, r *review.Review, options schemas.O
 	}
 	terms := review.Terms{Lane: m.lane, Budget: settings.Budget, Timeout: settings.Timeout.Duration}
 	planned, err := m.plan(ctx, r.Plan)
+	if err == nil && len(planned.Models) == 0 && len(options.Models) > 0 {
+		err = fmt.Errorf("review %s was planned for analyzers alone: to have a model read the target, run fleet review again with --model", r.ID)
+	}
 	if err != nil || len(planned.Models) == 0 {
 		return terms, err
 	}
