@@ -190,6 +190,21 @@ func TestAPersonsReviewIsSilentUnlessTheOperatorHasARule(t *testing.T) {
 	u.run(0, "decisions", "approve", orderPending(u, 1)[0].ID)
 }
 
+func TestAResultReachesItsDestinationWithALinkIntoTheConsole(t *testing.T) {
+	u := newUser(t)
+	u.configure("config.toml", "console_url = 'https://fleet.example.com/'\n[tools.say]\ncommand = ['echo', 'All is well.']\nreversibility = 'reversible'\n"+
+		"[notify.named]\ntype = 'file'\npath = '"+u.dir+"/named'\n[notify.other]\ntype = 'file'\npath = '"+u.dir+"/other'\nmin_level = 1\n")
+	u.write("order.toml", "id = 'watch'\nobjective = 'Watch'\nschedule.type = 'trigger'\ntask.tool = 'say'\noutput = {destination = 'named', briefing_level = 'advisory'}\n")
+	u.run(0, "orders", "add", "order.toml")
+	u.run(0, "orders", "run", "watch")
+	delivered, err := filepath.Glob(filepath.Join(u.dir, "*", "*-result-*"))
+	u.must(err)
+	equal(t, "deliveries", len(delivered), 1)
+	notice, err := os.ReadFile(delivered[0])
+	u.must(err)
+	contains(t, delivered[0]+string(notice), "/named/", "All is well.", "https://fleet.example.com/orders/watch")
+}
+
 func TestAnOrderWaitsWhileTheStoreIsFull(t *testing.T) {
 	u := newUser(t)
 	const tool = "[tools.mark]\ncommand = ['true']\nreversibility = 'reversible'\n"

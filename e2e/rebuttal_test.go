@@ -207,3 +207,11 @@ func TestRebuttalIsJudgedByTheOperatorsRulesAndItsSpendIsCounted(t *testing.T) {
 	}
 	equal(t, "spend", fmt.Sprint(tokens > 0, tokens, calls), fmt.Sprint(true, task.Usage.Tokens(), task.Usage.Calls))
 }
+
+func TestRebuttalTakesNoAnswerFromAnExpiredTask(t *testing.T) {
+	u := newUser(t)
+	_, exports := u.serve()
+	consoleRaise(u, exports, "rebuttal-t1")
+	orderAwait(t, func() bool { return strings.Contains(u.run(0, "decisions", "list").stdout.String(), "rebuttal-t1") })
+	u.with("FLEET_SERVER="+exports["NATS_URL"]).run(2, rebuttalArgs...).says("earlier task")
+}

@@ -89,7 +89,7 @@ func warnOfNoClock(ctx context.Context, a *app.App, orders ...schemas.OrderState
 
 func nextRun(state schemas.OrderState) string {
 	switch {
-	case len(state.Holds) > 0:
+	case state.Status == schemas.OrderEscalated:
 		return "after decision " + strings.Join(state.Holds, ", ")
 	case state.Status != schemas.OrderActive:
 		return "when resumed"

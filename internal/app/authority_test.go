@@ -176,3 +176,14 @@ func TestTheSupervisorSettlesOnlyWhatIsWithinItsAuthority(t *testing.T) {
 	}
 	s.want("runs", s.times("*ed"), 1)
 }
+
+func TestNothingRunsUnaskedOnAConfidenceThatCannotBeRead(t *testing.T) {
+	s := newStation(t, "", nil)
+	for i, confidence := range []string{`"0.2"`, `"low"`, "20", "null"} {
+		id := fmt.Sprint("watch-", i)
+		s.write("reading", `{"n":9, "confidence":`+confidence+`}`)
+		s.add(id, watching("confidence_threshold = 0.7", 5, "halt"))
+		s.has(fmt.Sprint(s.run(id).Reasons), "not a number from 0 to 1")
+	}
+	s.want("actions run", s.times("halted"), 0)
+}

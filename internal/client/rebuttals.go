@@ -10,9 +10,9 @@ import (
 
 	"fleet/internal/bus"
 	"fleet/internal/deliberation"
+	"fleet/internal/mask"
 	"fleet/internal/rebuttal"
 	"fleet/internal/records"
-	"fleet/internal/secrets"
 	"fleet/schemas"
 )
 
@@ -33,24 +33,8 @@ func (c *Client) Send(ctx context.Context, envelope schemas.Envelope, local ...s
 	if err := json.Unmarshal(envelope.Payload.Body, &body); err != nil {
 		return schemas.Acceptance{}, err
 	}
-	envelope.Payload = schemas.Letter{Body: schemas.Inline(masked(body)).Inline}
+	envelope.Payload = schemas.Letter{Body: schemas.Inline(mask.Strings(body)).Inline}
 	return accepted(bus.Ask(ctx, c.bus, c.lane, schemas.SendPacket, schemas.Posting{Envelope: envelope, Local: local}))
-}
-
-func masked(value any) any {
-	switch v := value.(type) {
-	case string:
-		value, _ = secrets.Mask("", v)
-	case []any:
-		for i := range v {
-			v[i] = masked(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = masked(v[key])
-		}
-	}
-	return value
 }
 
 func accepted(acceptance schemas.Acceptance, err error) (schemas.Acceptance, error) {

@@ -3,6 +3,7 @@ package escalation
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -48,6 +49,8 @@ func causesOf(r *order.Record) []cause {
 	if threshold := r.Authority.ConfidenceThreshold; run.Confidence != nil && *run.Confidence < threshold {
 		reason := fmt.Sprintf("its confidence, %.2f, is below the threshold of %.2f", *run.Confidence, threshold)
 		causes = append(causes, cause{key: "confidence", level: schemas.DecisionRequired, reason: reason, doubt: true})
+	} else if threshold > 0 && unreadableConfidence(run.Output) {
+		causes = append(causes, cause{key: "confidence", level: schemas.DecisionRequired, reason: "its confidence is not a number from 0 to 1", doubt: true})
 	}
 	refused := slices.Clone(run.Refused)
 	for _, request := range run.Requests {
@@ -62,6 +65,15 @@ func causesOf(r *order.Record) []cause {
 		causes = append(causes, cause{key: "refused " + fingerprint(name), level: schemas.DecisionRequired, reason: reason, doubt: true})
 	}
 	return causes
+}
+
+// unreadableConfidence finds one such as "low" or 20, which no threshold can be compared with.
+func unreadableConfidence(output json.RawMessage) bool {
+	var fields map[string]any
+	_ = json.Unmarshal(output, &fields) // Any other output states no confidence.
+	stated, given := fields["confidence"]
+	number, isNumber := stated.(float64)
+	return given && (!isNumber || number > 1)
 }
 
 func conditionCauses(r *order.Record) []cause {

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"fleet/internal/git"
+	"fleet/internal/mask"
 	"fleet/internal/model"
 	"fleet/internal/order"
-	"fleet/internal/patchmask"
 	"fleet/internal/secrets"
 	"fleet/schemas"
 )
@@ -79,7 +79,7 @@ func maskPatch(ctx context.Context, repo *git.Repo, seen schemas.Commits, patch 
 		return "", err
 	}
 	changed = slices.DeleteFunc(changed, func(c git.Change) bool { return !strings.Contains(patch, cmp.Or(c.New.ID, c.Old.ID)) })
-	return patchmask.Mask(ctx, repo, changed, patch)
+	return mask.Patch(ctx, repo, changed, patch)
 }
 
 // Fetch is the tool that gets a page from one of the hosts. It tells refused of any other that is asked for.

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"fleet/internal/config"
+	"fleet/internal/mask"
 	"fleet/internal/process"
 	"fleet/internal/secrets"
 	"fleet/internal/text"
@@ -167,23 +168,7 @@ func asJSON(printed string) json.RawMessage {
 	if !json.Valid([]byte(masked)) || decoder.Decode(&value) != nil {
 		return schemas.Inline(masked).Inline
 	}
-	return schemas.Inline(maskStrings(value)).Inline
-}
-
-func maskStrings(value any) any {
-	switch v := value.(type) {
-	case string:
-		return Mask(v)
-	case []any:
-		for i := range v {
-			v[i] = maskStrings(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = maskStrings(v[key])
-		}
-	}
-	return value
+	return schemas.Inline(mask.Strings(value)).Inline
 }
 
 // capped keeps the start of what is written to it.

@@ -8,7 +8,7 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"fleet/internal/patchmask"
+	"fleet/internal/mask"
 	"fleet/internal/rebuttal"
 )
 
@@ -28,7 +28,7 @@ func (t *worktree) changes(ctx context.Context, commit string) (files []string, 
 	if patch, err = t.diff(ctx, commit); err != nil || patch == "" || !utf8.ValidString(patch) {
 		return files, "", err
 	}
-	if patch, err = patchmask.Mask(ctx, t.repo, changed, patch); errors.Is(err, patchmask.ErrTooLarge) {
+	if patch, err = mask.Patch(ctx, t.repo, changed, patch); errors.Is(err, mask.ErrTooLarge) {
 		err = nil
 	}
 	return files, patch, err

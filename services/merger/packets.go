@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"fleet/internal/bus"
+	"fleet/internal/deliberation"
 	"fleet/internal/rebuttal"
 	"fleet/internal/records"
 	"fleet/schemas"
@@ -65,6 +68,9 @@ func (c *chief) brief(ctx context.Context, r *rebuttal.Record, packet rebuttal.P
 		if *r, err = rebuttal.Open(&brief, c.terms, c.clock.Now()); err != nil {
 			return err
 		}
+		if err := c.checkUnused(ctx, r.Ledger.Run); err != nil {
+			return err
+		}
 		r.Digest = digest
 		if r.Brief, err = c.bus.Store(ctx, brief); err != nil {
 			return err
@@ -93,6 +99,15 @@ func (c *chief) brief(ctx context.Context, r *rebuttal.Record, packet rebuttal.P
 		}
 	}
 	return err
+}
+
+// checkUnused keeps a person's answer to a task that has expired from settling a new one with its id.
+func (c *chief) checkUnused(ctx context.Context, run schemas.Run) error {
+	_, err := records.Decisions(c.bus).Get(ctx, deliberation.Refer(run).ID)
+	if errors.Is(err, bus.ErrNotFound) {
+		return nil
+	}
+	return cmp.Or(err, rebuttal.Refuse(schemas.Conflicting, "the task_id %s was that of an earlier task, whose decision is kept: choose another", run.ID))
 }
 
 // join makes the chief wait for a machine that has read a brief which lists none.

@@ -1,5 +1,5 @@
-// Package patchmask hides the secrets in a patch between two commits.
-package patchmask
+// Package mask hides the secrets in what is no plain file: a patch, or a JSON value.
+package mask
 
 import (
 	"context"
@@ -17,8 +17,8 @@ const maxScanned = 16 << 20
 // ErrTooLarge means that a patch cannot be shown, as one of its files was not scanned.
 var ErrTooLarge = errors.New("the file is too large to scan for secrets")
 
-// Mask returns the patch of some changes with its secrets masked.
-func Mask(ctx context.Context, repo *git.Repo, changed []git.Change, patch string) (string, error) {
+// Patch returns the patch of some changes with its secrets masked.
+func Patch(ctx context.Context, repo *git.Repo, changed []git.Change, patch string) (string, error) {
 	masks, err := masksOf(ctx, repo, changed)
 	if err != nil {
 		return "", err
