@@ -193,7 +193,7 @@ func TestAPersonsReviewIsSilentUnlessTheOperatorHasARule(t *testing.T) {
 func TestAResultReachesItsDestinationWithALinkIntoTheConsole(t *testing.T) {
 	u := newUser(t)
 	u.configure("config.toml", "console_url = 'https://fleet.example.com/'\n[tools.say]\ncommand = ['echo', 'All is well.']\nreversibility = 'reversible'\n"+
-		"[notify.named]\ntype = 'file'\npath = '"+u.dir+"/named'\n[notify.other]\ntype = 'file'\npath = '"+u.dir+"/other'\nmin_level = 1\n")
+		"[notify.named]\ntype = 'file'\npath = '"+u.dir+"/named'\n[notify.other]\ntype = 'file'\npath = '"+u.dir+"/other'\n")
 	u.write("order.toml", "id = 'watch'\nobjective = 'Watch'\nschedule.type = 'trigger'\ntask.tool = 'say'\noutput = {destination = 'named', briefing_level = 'advisory'}\n")
 	u.run(0, "orders", "add", "order.toml")
 	u.run(0, "orders", "run", "watch")
