@@ -50,6 +50,9 @@ type App struct {
 	checkouts sync.Map
 	toolkit   func() (*toolkit, error)
 	stops     []func(drain time.Duration)
+	// decides is set, under deciding, once DecisionParts run.
+	deciding sync.Mutex
+	decides  bool
 	// The rest is a server's.
 	metrics *metrics.Metrics
 	http    *http.Server

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"fleet/schemas"
@@ -10,13 +9,16 @@ import (
 
 const raiseLimit = time.Minute
 
-// deciding holds, for each App that needed them, the one start of its DecisionParts.
-var deciding sync.Map
-
 // StartDecisions runs DecisionParts, unless it already has. A plain review never pays for their start.
 func (a *App) StartDecisions(ctx context.Context) error {
-	start, _ := deciding.LoadOrStore(a, sync.OnceValue(func() error { return a.Start(ctx, DecisionParts...) }))
-	return start.(func() error)()
+	a.deciding.Lock()
+	defer a.deciding.Unlock()
+	if a.decides {
+		return nil
+	}
+	err := a.Start(ctx, DecisionParts...)
+	a.decides = err == nil
+	return err
 }
 
 // Raise returns once the decision that a debate or a rebuttal left to a person can be answered.

@@ -15,11 +15,6 @@ import (
 // deliberationTurns bounds a conversation that weighs a question, and has no faction to set a bound.
 const deliberationTurns = 12
 
-func init() {
-	runners[schemas.FrameJob] = (*worker).frame
-	runners[schemas.StanceJob] = (*worker).takeStance
-}
-
 // posing makes a conversation of a question. The answer is stored in answer.
 func posing[T any](question deliberation.Question[T], answer *T, turns int) conversation.Spec {
 	return conversation.Spec{

@@ -23,12 +23,6 @@ import (
 // nodeSlots leaves room for critiques beside a long operation.
 const nodeSlots = 8
 
-func init() {
-	for _, kind := range []schemas.JobKind{schemas.InvestigateJob, schemas.ExamineJob, schemas.OperateJob, schemas.VerdictJob, schemas.CritiqueJob} {
-		runners[kind] = (*worker).treat
-	}
-}
-
 // Nodes returns a worker for the nodes in its operator's config, each with an inbox of its own.
 func Nodes(b *bus.Bus, lane schemas.Lane, options Options) bus.Service {
 	if len(options.Config.Nodes) == 0 {

@@ -17,11 +17,6 @@ import (
 	"fleet/schemas"
 )
 
-func init() {
-	runners[schemas.TaskJob] = (*worker).task
-	runners[schemas.SuperviseJob] = (*worker).supervise
-}
-
 // task does one run of an order. It trusts only this worker's own config to say what a tool may do.
 func (w *worker) task(ctx context.Context, job schemas.Job) (result, error) {
 	assignment, err := bus.Unpack[schemas.Assignment](ctx, w.bus, job.Input)

@@ -63,6 +63,18 @@ var runners = map[schemas.JobKind]func(*worker, context.Context, schemas.Job) (r
 	schemas.ReviewJob:  (*worker).review,
 	schemas.VerifyJob:  (*worker).verify,
 	schemas.AnalyzeJob: (*worker).analyze,
+
+	schemas.FrameJob:  (*worker).frame,
+	schemas.StanceJob: (*worker).takeStance,
+
+	schemas.InvestigateJob: (*worker).treat,
+	schemas.ExamineJob:     (*worker).treat,
+	schemas.OperateJob:     (*worker).treat,
+	schemas.VerdictJob:     (*worker).treat,
+	schemas.CritiqueJob:    (*worker).treat,
+
+	schemas.TaskJob:      (*worker).task,
+	schemas.SuperviseJob: (*worker).supervise,
 }
 
 // New returns a worker for the lane's model and analyzer jobs.
