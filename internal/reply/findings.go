@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"fleet/internal/text"
 	"fleet/schemas"
 )
 
@@ -54,6 +56,12 @@ func readReply(document []byte) (reply schemas.Reply, isReply bool, err error) {
 		default:
 			return reply, true, errors.New(`"findings" in the reply is not a list`)
 		}
+		if len(items) == 0 {
+			items = listedElsewhere(document)
+		}
+		if problem := plain(fields["ERROR"]); len(items) == 0 && fields["SUMMARY"] == nil && !slices.Contains([]string{"", "false", "none"}, strings.ToLower(problem)) {
+			return reply, true, fmt.Errorf("the reply is an error: %q", text.Line(problem, 200))
+		}
 		reply.Summary, reply.Score = cmp.Or(plain(fields["SUMMARY"]), plain(fields["ERROR"])), score(plain(fields["SCORE"]))
 	}
 	reply.Findings = make([]map[string]string, 0, len(items))
@@ -66,6 +74,23 @@ func readReply(document []byte) (reply schemas.Reply, isReply bool, err error) {
 		return reply, true, errors.New("none of the reply's findings has a FINDING text")
 	}
 	return reply, true, nil
+}
+
+// listedElsewhere returns the findings that stand beside an empty list: under a like name, or under
+// the same key written twice.
+func listedElsewhere(document []byte) (items []any) {
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.UseNumber()
+	for _, err := decoder.Token(); err == nil && decoder.More(); {
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		var value any
+		err = decoder.Decode(&value)
+		if list, ok := value.([]any); ok && slices.Contains([]string{"FINDINGS", "ISSUES", "PROBLEMS", "VULNERABILITIES"}, fieldName(key)) {
+			items = append(items, list...)
+		}
+	}
+	return items
 }
 
 func readFinding(item any) map[string]string {

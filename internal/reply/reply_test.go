@@ -33,6 +33,8 @@ func TestParseFindsTheFinding(t *testing.T) {
 		one + "\nA clean reply would be " + empty:                                              leak,
 		`Here: [{"finding":"leak"}]`:                                                           leak,
 		"[" + one + "]":                                                                        leak,
+		`{"findings":[],"issues":["leak"]}`:                                                    leak,
+		`{"findings":["leak"],"findings":[]}`:                                                  leak,
 		`{"Findings":["leak",{},null]}`:                                                        leak,
 		`{'findings':[{'FINDING':'leak',},],}`:                                                 leak,
 		"{findings: [ // it's one\n{FINDING: \"leak\"}]}":                                      leak,
@@ -59,7 +61,7 @@ func TestParseFindsTheFinding(t *testing.T) {
 
 func TestCleanRepliesStayClean(t *testing.T) {
 	t.Parallel()
-	answers := []string{empty, "[]", "```json\n[]\n```", "No issues.\n" + empty}
+	answers := []string{empty, `{"error":null,"findings":[],"issues":[]}`, "[]", "```json\n[]\n```", "No issues.\n" + empty}
 	for _, summary := range []string{
 		"I could not see any problem in the diff.", "Guests cannot read the file, as intended.", "I can't find a flaw.",
 		"No input is given to the shell.", "I did not see any code that leaks.", "Handles the case where the file could not be read.",
@@ -91,6 +93,7 @@ func TestNoReviewIsNeverClean(t *testing.T) {
 		`{"findings":[{"FINDING":"I cannot see the code."}]}`:                     reply.ErrRefused,
 		"No issues found.": nil, "{}": nil, "null": nil, "func f(a []int)": nil, `{"summary":"fine"}`: nil,
 		`{"findings":null}`: nil, `{"findings":"none"}`: nil, `{"findings":[{"S_LEVEL":"S0"}]}`: nil, "[1]": nil,
+		`{"error":"overloaded","findings":[]}`: nil, `{"error":{"code":500},"findings":[]}`: nil,
 		strings.Repeat(`{"a":`, 100_000): nil, strings.Repeat("x {a: ", 100_000): nil,
 	} {
 		if _, err := reply.Parse(answer); err == nil || want != nil && !errors.Is(err, want) {
