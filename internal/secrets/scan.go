@@ -103,11 +103,16 @@ func keyParts(content string, within span) []span {
 		}
 		// Names, paths and digests are seldom both so long and so mixed.
 		data := content[block.start:block.end]
-		if len(data) >= 48 && strings.ContainsAny(data, "0123456789") && strings.ToLower(data) != data && strings.ToUpper(data) != data {
+		if len(data) >= 48 && isMixed(data) {
 			parts = append(parts, find(keyData(), content, block)...)
 		}
 	}
 	return parts
+}
+
+// isMixed reports whether text has digits and letters of both cases.
+func isMixed(s string) bool {
+	return strings.ContainsAny(s, "0123456789") && strings.ToLower(s) != s && strings.ToUpper(s) != s
 }
 
 // keyMaterial finds the keys of which a hunk shows only a part.

@@ -48,9 +48,10 @@ func TestMask(t *testing.T) {
 		{"kubernetes", "a.yaml", "kind: Secret\ndata:\n  tls: " + a + "\n", "kubernetes-secret-yaml S1 3"},
 		{"address", "a.env", "\nDB=postgres://app:" + a[:9] + "@db.acme.io:5432/shop", "url-password S1 2"},
 		{"address with no user", "a.go", "package a\nconst u = \"redis://:p@ss$" + a[:9] + "@10.2.3.4\"", "url-password S1 2"},
+		{"unescaped passwords", "a.env", "A=mysql://u:p(" + a[:9] + ")@h.io/a\nB=mysql://u:aB3/" + a[:9] + "=@h.io/a", "url-password S1 1,url-password S1 2"},
 		{"token in an address", "a.sh", "git clone https://x:ghp_" + a + "@github.com/a/b", "github-pat S0 1"},
 		{"addresses with no password", "a.py", "a://u:${PW}@h.io a://u:$PW@h.io a://%s:%s@h.io a://u:{pw}@h.io a://user:password@h.io a://pg:pg@h.io " +
-			"a://h.io:80/@me a://h.io:80?to=me@h.io ssh://git@h.io:a/b a://u:***@h.io ://([^:]+):([^@]+)@", ""},
+			"a://h.io:80/@me a://h.io:80?to=me@h.io ssh://git@h.io:a/b a://u:***@h.io a://u:$(PW)@h.io a://u:%(pw)s@h.io docker://node:18.1@sha256:ab a://h.io:port/pkg@v1.io ://([^:]+):([^@]+)@", ""},
 		{"code between markers", "a.py", "a = '" + begin + "'\nrun(user_input, shell=True) # " + strings.Repeat("x ", 30) + "\nb = '" + end + "'", ""},
 		{"code after a marker", "a.py", "a = '" + begin + "'\nrun(a)\nsum = '" + random(6, 60) + "'", ""},
 		{"name in a comment", "a.py", "# key: a *rsa.PrivateKey, ed25519.PrivateKey or nil", ""},
@@ -88,8 +89,8 @@ func TestMask(t *testing.T) {
 
 func TestPasswordForALocalHostIsMaskedAndNotReported(t *testing.T) {
 	t.Parallel()
-	masked, hits := Mask("a.py", "development = 'amqp://app:"+"development@localhost/'")
-	if masked != "development = 'amqp://app:REDACTED@localhost/'" || len(hits) > 0 {
+	masked, hits := Mask("a.py", "development = 'amqp://app:"+"development@localhost/' # a://foo:bar@h.io")
+	if masked != "development = 'amqp://app:REDACTED@localhost/' # a://foo:REDACTED_2@h.io" || len(hits) > 0 {
 		t.Errorf("masked = %q, hits = %v", masked, hits)
 	}
 }

@@ -12,22 +12,24 @@ const urlPassword = "url-password"
 var (
 	credentials = sync.OnceValue(func() *regexp.Regexp {
 		// Brackets and quotes belong to a template, or to the code around the address.
-		const never = `\s/\\"'<>(){}\[\]` + "`"
-		return regexp.MustCompile(`^://([^/\s"':]*):([^` + never + `]+)@([\w.-]*)`)
+		const never = `\s\\"'<>{}\[\]` + "`"
+		// A slash starts the path, unless it stands in base64 that was pasted in unescaped.
+		const password = `[^/(` + never + `][^/` + never + `]*|[A-Za-z+][A-Za-z0-9+/]*[A-Za-z0-9+]=*`
+		return regexp.MustCompile(`^://([^/\s"':]*):(` + password + `)@([\w.-]*)`)
 	})
 	// standIn matches a variable, a formatting verb, a port before a query, or a word that manuals use.
 	standIn = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(?:\$\w+|%[a-z]|%[a-z_]+%|\d+[?#,;].*|[*x.…]+|(?:my|your|the)?[_-]?(?:p|pw|pwd|pass|passwd|password|secret|token))$`)
+		return regexp.MustCompile(`(?i)^(?:\$\w+|[$%]\(.*|%[a-z]|%[a-z_]+%|\d+[?#,;].*|[*x.…]+|(?:my|your|the)?[_-]?(?:p|pw|pwd|pass|passwd|password|secret|token))$`)
 	})
 	privateHost = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^[^.]*$|^127\.|^0\.0\.0\.0$|(?:^|\.)(?:example(?:\.com|\.org|\.net)?|test|invalid|localhost)$`)
 	})
 )
 
-// urlPasswords finds the passwords in addresses. One for a local or example host is masked but not
-// reported, as development setups are full of them.
+// urlPasswords finds the passwords in addresses. One that is very short, or for a local or example
+// host, is masked but not reported, as tests and development setups are full of them.
 func urlPasswords(content string) []leak {
-	const longest = 2 << 10
+	const longest, shortestReal = 2 << 10, 6
 	var leaks []leak
 	for at := 0; ; at += len("://") {
 		next := strings.Index(content[at:], "://")
@@ -36,7 +38,7 @@ func urlPasswords(content string) []leak {
 		}
 		at += next
 		address := content[at:min(at+longest, len(content))]
-		if end := strings.IndexAny(address[len("://"):], "/\n"); end >= 0 {
+		if end := strings.Index(address[len("://"):], "://"); end >= 0 {
 			address = address[:len("://")+end]
 		}
 		if !strings.Contains(address, "@") {
@@ -47,8 +49,12 @@ func urlPasswords(content string) []leak {
 			continue
 		}
 		user, password, host := address[m[2]:m[3]], address[m[4]:m[5]], address[m[6]:m[7]]
+		// An image's digest follows its tag, and a path of words may follow a port's name.
+		if host == "sha256" || strings.Contains(password, "/") && !isMixed(password) {
+			continue
+		}
 		if password != user && !isPlaceholder(password) && !standIn().MatchString(password) {
-			leaks = append(leaks, leak{rule: urlPassword, parts: []span{{at + m[4], at + m[5]}}, quiet: privateHost().MatchString(host)})
+			leaks = append(leaks, leak{rule: urlPassword, parts: []span{{at + m[4], at + m[5]}}, quiet: len(password) < shortestReal || privateHost().MatchString(host)})
 		}
 	}
 }
