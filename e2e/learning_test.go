@@ -80,3 +80,17 @@ func TestDismissedSecretComesBackWithAnotherValue(t *testing.T) {
 		equal(t, "new secret's line", report.Findings[0].Line, 1)
 	}
 }
+
+func TestDismissalTakesTheLastReviewOfThisProject(t *testing.T) {
+	u, _ := newUser(t).withModel(bySeat(map[string]modeltest.Answer{"klingon": reports(forgery)}))
+	elsewhere := u.with()
+	elsewhere.dir = t.TempDir()
+	var id string
+	for _, project := range []*user{u, elsewhere} {
+		project.write("hook.py", hookSource)
+		id = project.review(1, "hook.py", "--no-verify").Findings[0].ID
+	}
+	u.run(0, "dismiss", id, "--reason", "The gateway checks it")
+	u.review(0, "hook.py", "--no-verify")
+	elsewhere.review(1, "hook.py", "--no-verify")
+}

@@ -33,6 +33,13 @@ func TestWhatNoAnalyzerReadsIsNotReviewed(t *testing.T) {
 	equal(t, "leaked", strings.Contains(p.stdout.String(), leak()), false)
 }
 
+func TestFilesThatNeedAModelAreCountedAtTheTop(t *testing.T) {
+	u := newUser(t)
+	u.write("a.go", "package a\n")
+	u.write("b.rb", "puts 1\n")
+	contains(t, strings.Join(u.review(0, "a.go", "b.rb").Notices, " "), "1 of the 2 files")
+}
+
 func TestAnalyzerThatCannotRunSaysSo(t *testing.T) {
 	u := newUser(t).with("PATH=")
 	u.write("main.go", "package main\n\nfunc main() {}\n")

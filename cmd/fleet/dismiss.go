@@ -12,6 +12,7 @@ import (
 
 	"fleet/internal/app"
 	"fleet/internal/client"
+	"fleet/internal/export"
 	"fleet/internal/history"
 	"fleet/internal/snapshot"
 	"fleet/internal/text"
@@ -52,7 +53,13 @@ func dismissCommand() *cobra.Command {
 	return cmd
 }
 
+// reportOf takes "last" to mean this project's last review, as one store serves every project.
 func reportOf(ctx context.Context, a *app.App, idOrLast string) (schemas.Report, error) {
+	if idOrLast == "last" {
+		if report, err := a.Client.Report(ctx, export.Last(a.Root())); err == nil {
+			return report, nil
+		}
+	}
 	id, err := a.Client.Resolve(ctx, idOrLast)
 	if err != nil {
 		return schemas.Report{}, err

@@ -111,6 +111,10 @@ func confirm(ctx context.Context, question string) error {
 	}
 	fmt.Fprintf(os.Stderr, "%s. Proceed? [Y/n] ", text.Printable(question))
 	answer, err := unlessInterrupted(ctx, func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
+	if ctx.Err() != nil {
+		say("\nNothing was started.")
+		return exitInterrupted
+	}
 	if answer = strings.ToLower(strings.TrimSpace(answer)); err != nil || !strings.HasPrefix("yes", answer) {
 		say("Nothing was started.")
 		return exitUsage

@@ -14,12 +14,16 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"fleet/internal/render"
 	"fleet/schemas"
 )
 
-const folderName = ".fleet"
+const (
+	folderName = ".fleet"
+	lastFile   = "state/last.txt"
+)
 
 // Write saves the report, each faction's own account, and the review's id as the last one. It
 // returns the report's path. Writing a review again replaces its files.
@@ -51,7 +55,18 @@ func Write(root string, report schemas.Report) (path string, err error) {
 			return "", err
 		}
 	}
-	return filepath.Join(root, folderName, name), replace(folder, "state/last.txt", []byte(report.ReviewID+"\n"))
+	return filepath.Join(root, folderName, name), replace(folder, lastFile, []byte(report.ReviewID+"\n"))
+}
+
+// Last returns the id of the last review saved under root, or "" if there is none.
+func Last(root string) string {
+	folder, err := open(root)
+	if err != nil {
+		return ""
+	}
+	defer folder.Close()
+	id, _ := folder.ReadFile(lastFile)
+	return strings.TrimSpace(string(id))
 }
 
 // Path returns where Write saved the report, or would save it now.

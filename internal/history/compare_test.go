@@ -294,3 +294,14 @@ func TestAFullBranchKeepsItsBlockers(t *testing.T) {
 		t.Errorf("%d open, %d kept", len(out.Open), len(out.Branch.Issues))
 	}
 }
+
+func TestSecretTakenOutOfASkippedFileStopsBlocking(t *testing.T) {
+	t.Parallel()
+	var b branch
+	skipped := &schemas.Snapshot{Files: []schemas.File{{Path: hookGo, Change: schemas.Modified, Skip: "generated"}}}
+	secret := at(5, schemas.S0, "Hard-coded secret")
+	secret.Tool, secret.Check = schemas.SecretScanner, "github-pat"
+	b.review(t, skipped, "new:S0:5", secret)
+	b.review(t, skipped, "open:S0:5", secret)
+	b.review(t, skipped, "")
+}

@@ -132,6 +132,9 @@ func (t *target) follow(r *Remembered) fate {
 	switch {
 	case f.Change == schemas.Deleted && r.Code != wholeFile+f.digest():
 		return deleted
+	case f.blind() && r.Tool == schemas.SecretScanner:
+		// Only the scan reads this file, and it repeats a secret that the target still adds.
+		return outOfSight
 	case f.blind() && f.Change != schemas.Deleted, r.Code == wholeFile+f.digest(), r.Code == "" && r.Quote == "":
 		return unchanged
 	case strings.HasPrefix(r.Code, wholeFile):

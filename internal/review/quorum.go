@@ -14,6 +14,8 @@ import (
 const NameAModel = "Name a model: `fleet review --model openai/gpt-5` with OPENAI_API_KEY set, " +
 	"or `fleet review --model ollama/qwen3-coder` for a local one."
 
+const scannedOnly = "only the secrets scan read it: no analyzer applies, and no model is configured"
+
 // reading is how much of the target was read.
 type reading struct {
 	coverage []schemas.Coverage
@@ -80,7 +82,7 @@ func byAnalyzers(plan *schemas.Plan, runs []schemas.AnalyzerRun) reading {
 			verdicts[path] = schemas.Coverage{Status: schemas.FileFailed, Reason: couldNotRun(run)}
 		}
 	}
-	unserved := schemas.Coverage{Status: schemas.FileSkipped, Reason: "only the secrets scan read it: no analyzer applies, and no model is configured"}
+	unserved := schemas.Coverage{Status: schemas.FileSkipped, Reason: scannedOnly}
 	if i := slices.IndexFunc(runs, func(run schemas.AnalyzerRun) bool { return run.Name == schemas.AnalyzersSeat }); i >= 0 {
 		unserved = schemas.Coverage{Status: schemas.FileFailed, Reason: couldNotRun(runs[i])}
 	}

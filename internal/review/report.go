@@ -175,6 +175,15 @@ func (r *Review) notices(plan *schemas.Plan, report schemas.Report, notes []stri
 	if len(plan.Models) == 0 {
 		notices = append(notices, analyzersOnly)
 	}
+	unserved := 0
+	for _, file := range report.Coverage {
+		if file.Reason == scannedOnly {
+			unserved++
+		}
+	}
+	if unserved > 0 && report.Reviewed {
+		notices = append(notices, fmt.Sprintf("No analyzer applies to %d of the %d files, so only the secrets scan read them. %s", unserved, len(report.Coverage), NameAModel))
+	}
 	if len(plan.Coverage) == 0 {
 		notices = append(notices, "No code was read: this is a review of the topic alone.")
 	}

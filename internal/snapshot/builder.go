@@ -82,7 +82,7 @@ func (b *builder) add(file schemas.File, hits []schemas.Finding, uncommitted boo
 // requireFiles refuses a target that turned out to be empty.
 func (b *builder) requireFiles() error {
 	if len(b.snap.Files) == 0 {
-		return fmt.Errorf("%w: %s", ErrNoChanges, b.snap.Description)
+		return fmt.Errorf("%w: the target is empty (%s)", ErrNoChanges, b.snap.Description)
 	}
 	return nil
 }
