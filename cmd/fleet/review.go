@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -115,7 +116,7 @@ func confirm(ctx context.Context, question string) error {
 		say("\nNothing was started.")
 		return exitInterrupted
 	}
-	if answer = strings.ToLower(strings.TrimSpace(answer)); err != nil || !strings.HasPrefix("yes", answer) {
+	if err != nil || !slices.Contains([]string{"", "y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		say("Nothing was started.")
 		return exitUsage
 	}

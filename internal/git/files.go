@@ -59,7 +59,47 @@ func (r *Repo) Staged(ctx context.Context, from string) ([]Change, error) {
 // Edited lists the changes from a commit id to the tracked files of the work tree.
 func (r *Repo) Edited(ctx context.Context, from string) ([]Change, error) {
 	changes, err := r.changes(ctx, []string{"diff-index"}, from)
+	if err == nil {
+		err = r.forgetUnstored(ctx, changes)
+	}
 	return slices.DeleteFunc(changes, func(change Change) bool { return ctx.Err() == nil && r.onlyTouched(change) }), err
+}
+
+// forgetUnstored clears the ids that name no object. While it looks for renames, git hashes the
+// edited files that could be their new names, and lists those hashes without storing them.
+func (r *Repo) forgetUnstored(ctx context.Context, changes []Change) error {
+	var ids strings.Builder
+	anyGone := false
+	for _, change := range changes {
+		if change.Old.Path == change.New.Path {
+			continue
+		}
+		anyGone = anyGone || change.Old.Path != ""
+		if change.New.ID != "" && change.New.Mode != Submodule {
+			ids.WriteString(change.New.ID + "\n")
+		}
+	}
+	if !anyGone || ids.Len() == 0 {
+		return nil
+	}
+	cmd := r.Command(ctx, "cat-file", "--batch-check")
+	cmd.Stdin = strings.NewReader(ids.String())
+	out, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("git cat-file: %w", err)
+	}
+	missing := map[string]bool{}
+	for line := range strings.Lines(string(out)) {
+		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
+			missing[id] = true
+		}
+	}
+	for i := range changes {
+		if missing[changes[i].New.ID] {
+			changes[i].New.ID = ""
+		}
+	}
+	return nil
 }
 
 // onlyTouched reports whether a file was listed for its timestamp alone, as all are in a copied

@@ -255,3 +255,19 @@ func TestLockFilesAreSummarised(t *testing.T) {
 	}, snap.Files)
 	same(t, schemas.File{Path: "go.sum", Content: "a.example/y v1.1.0 h1:b=\n"}, snap.Support[0])
 }
+
+func TestFilesEditedAfterAStagedRenameAreRead(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, files{"old.txt": numbered("old", 20), "gone.txt": "bye\n"})
+	repo.Git("mv", "old.txt", "new.txt")
+	repo.Git("rm", "-q", "gone.txt")
+	repo.Write(files{"added.txt": "staged\n"})
+	repo.Git("add", "added.txt")
+	repo.Write(files{"new.txt": numbered("old", 21), "added.txt": "edited since\n"})
+	for _, base := range []string{"", "main"} {
+		snap := take(t, snapshot.Target{Dir: repo.Path, Base: base})
+		same(t, files{"added.txt": "added", "gone.txt": "deleted", "new.txt": "renamed"}, outcomes(snap.Files))
+		same(t, "edited since\n", snap.Files[0].Content)
+		same(t, numbered("old", 21), snap.Files[2].Content)
+	}
+}
