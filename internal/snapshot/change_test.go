@@ -271,3 +271,13 @@ func TestFilesEditedAfterAStagedRenameAreRead(t *testing.T) {
 		same(t, numbered("old", 21), snap.Files[2].Content)
 	}
 }
+
+func TestFolderLeavesOutWhatGitNoLongerTracks(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, files{"tool": "a script\n", "local.conf": "private\n"})
+	repo.Git("rm", "-q", "tool")
+	repo.Git("rm", "-q", "--cached", "local.conf")
+	repo.Write(files{"tool/main.rb": "puts 1\n", ".gitignore": "local.conf\n"})
+	whole := string(schemas.Whole)
+	same(t, files{".gitignore": whole, "tool/main.rb": whole}, outcomes(take(t, snapshot.Target{Dir: repo.Path, Paths: []string{"."}}).Files))
+}

@@ -183,7 +183,9 @@ func (s *source) choose(ctx context.Context, places []string, uncommitted map[st
 		listed := name == "." && s.repo != nil
 		for _, entries := range []map[string]git.Entry{s.base, uncommitted} {
 			for path, entry := range entries {
-				if _, inside := below(name, path); inside && entry.Path != "" {
+				// What git no longer tracks may be a folder now, or an ignored file.
+				now, touched := uncommitted[path]
+				if _, inside := below(name, path); inside && (!touched || now.Path != "") {
 					include(choice{entry: entry, within: name})
 					listed = true
 				}
