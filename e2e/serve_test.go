@@ -109,3 +109,14 @@ func TestDeadlineSurvivesARestart(t *testing.T) {
 	u.serve("merger")
 	contains(t, factionIn(decode[schemas.Report](p.exits(0)), "klingon").Error, "timed out")
 }
+
+func TestDebateTakesNoAnswerFromAnExpiredOne(t *testing.T) {
+	u, _ := newUser(t).withModel(modeltest.Always(clean))
+	_, exports := u.serve("--effort", "thorough")
+	consoleRaise(u, exports, "review-d1")
+	orderAwait(t, func() bool { return strings.Contains(u.run(0, "decisions", "list").stdout.String(), "review-d1") })
+	conn := u.connect(exports["NATS_URL"])
+	results := events[schemas.Report](u, conn, schemas.ResultSubject("d1"))
+	u.must(conn.Publish(schemas.RequestSubject, []byte(`{"id":"d1","mode":"debate","topic":"caching","confirm":true}`)))
+	contains(t, receive(t, results).Error, "earlier debate")
+}

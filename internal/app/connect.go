@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats.go"
@@ -13,6 +14,11 @@ import (
 	"fleet/internal/config"
 	"fleet/internal/host"
 	"fleet/internal/metrics"
+)
+
+const (
+	handshakeTries = 10
+	handshakeLimit = 30 * time.Second
 )
 
 func (a *App) connect(ctx context.Context) (err error) {
@@ -42,7 +48,14 @@ func (a *App) connect(ctx context.Context) (err error) {
 		}
 	}
 	options.NATS, options.Limits.Disk = a.host.Options(), a.diskFull
-	if a.Bus, err = bus.Connect(options); err != nil {
+	// The host may exit between the dial and the handshake. The next dial finds or becomes the new one.
+	started := time.Now()
+	for range handshakeTries {
+		if a.Bus, err = bus.Connect(options); err == nil || time.Since(started) > handshakeLimit {
+			break
+		}
+	}
+	if err != nil {
 		return err
 	}
 	return a.host.YieldToServers(a.Bus.Conn())

@@ -103,11 +103,19 @@ func (c *chief) brief(ctx context.Context, r *rebuttal.Record, packet rebuttal.P
 
 // checkUnused keeps a person's answer to a task that has expired from settling a new one with its id.
 func (c *chief) checkUnused(ctx context.Context, run schemas.Run) error {
-	_, err := records.Decisions(c.bus).Get(ctx, deliberation.Refer(run).ID)
-	if errors.Is(err, bus.ErrNotFound) {
-		return nil
+	if used, err := decided(ctx, c.bus, run); !used {
+		return err
 	}
-	return cmp.Or(err, rebuttal.Refuse(schemas.Conflicting, "the task_id %s was that of an earlier task, whose decision is kept: choose another", run.ID))
+	return rebuttal.Refuse(schemas.Conflicting, "the task_id %s was that of an earlier task, whose decision is kept: choose another", run.ID)
+}
+
+// decided reports whether a run's id has a decision, which outlives the run's own record.
+func decided(ctx context.Context, b *bus.Bus, run schemas.Run) (bool, error) {
+	_, err := records.Decisions(b).Get(ctx, deliberation.Refer(run).ID)
+	if errors.Is(err, bus.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // join makes the chief wait for a machine that has read a brief which lists none.

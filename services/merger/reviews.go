@@ -96,8 +96,16 @@ func (m *reviews) admitted(ctx context.Context, admission schemas.Admission) err
 			return nil, nil
 		}
 		*r = review.Open(admission, m.lane, m.clock.Now())
-		if admission.Rejection != "" {
-			return r.Close(r.Unreviewed(schemas.Rejected, admission.Rejection, m.clock.Now())), nil
+		rejection := admission.Rejection
+		if admission.Mode == schemas.DebateMode {
+			if used, err := decided(ctx, m.bus, r.Ledger.Run); err != nil {
+				return nil, err
+			} else if used {
+				rejection = "the id was that of an earlier debate, whose decision is kept: choose another"
+			}
+		}
+		if rejection != "" {
+			return r.Close(r.Unreviewed(schemas.Rejected, rejection, m.clock.Now())), nil
 		}
 		return m.withPlan(ctx, r, func(plan *schemas.Plan) ([]schemas.Event, error) {
 			r.Begin(plan)
