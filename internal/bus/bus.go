@@ -5,8 +5,10 @@ package bus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"sync"
 	"time"
 
@@ -69,7 +71,12 @@ func Connect(options Options) (*Bus, error) {
 		nats.PingInterval(2 * time.Second), nats.IgnoreAuthErrorAbort(),
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { b.renewLink() }),
 		nats.ReconnectHandler(func(conn *nats.Conn) { b.Log.Info("reconnected to the bus", "node", conn.ConnectedServerName()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.Log.Warn("bus error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			// A dropped connection is routine: the store's host has exited, and another takes over.
+			if _, dropped := errors.AsType[*net.OpError](err); !dropped {
+				b.Log.Warn("bus error", "error", err)
+			}
+		}),
 	}
 	var err error
 	if b.conn, err = nats.Connect(options.URL, append(defaults, options.NATS...)...); err != nil {
