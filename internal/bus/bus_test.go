@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"fleet/internal/bus"
 	"fleet/internal/bus/bustest"
@@ -73,6 +75,32 @@ func TestFailedHandlerGetsTheMessageAgain(t *testing.T) {
 	publish(t, b, schemas.SharedLane, "1", "note")
 	if err := b.AwaitEmpty(t.Context(), schemas.SharedLane); err != nil || calls.Load() != 2 {
 		t.Fatalf("%d calls, error %v", calls.Load(), err)
+	}
+}
+
+// NATS deals messages in turn, so two that come back together would each meet the same worker again.
+func TestDeclinedMessagesReachTheWorkersThatWantThem(t *testing.T) {
+	t.Parallel()
+	home := host.Home(t.TempDir())
+	var b *bus.Bus
+	for _, wanted := range []string{"left", "right"} {
+		b, _ = bustest.Join(t, home)
+		bustest.Serve(t, b, route(64, func(_ context.Context, note string) error {
+			if note != wanted {
+				return bus.ErrDeclined
+			}
+			return nil
+		}))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	for i := range 8 {
+		pair := []string{"left", "right"}
+		publish(t, b, schemas.SharedLane, fmt.Sprint(i, "a"), pair[i%2])
+		publish(t, b, schemas.SharedLane, fmt.Sprint(i, "b"), pair[1-i%2])
+		if err := b.AwaitEmpty(ctx, schemas.SharedLane); err != nil {
+			t.Fatalf("pair %d: %v", i, err)
+		}
 	}
 }
 

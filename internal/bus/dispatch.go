@@ -2,6 +2,7 @@ package bus
 
 import (
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -66,7 +67,8 @@ func (b *Bus) handler(route Route) message.NoPublishHandlerFunc {
 		case chosen:
 			handled.Fate, d.retryIn = Declined, time.Duration(later)
 		case errors.Is(cause, ErrDeclined):
-			handled.Fate, d.retryIn = Declined, min(deliveries*deliveries*declinePause, maxRetryPause)
+			// NATS deals in turn, so messages that came back in step would meet the same processes for ever.
+			handled.Fate, d.retryIn = Declined, rand.N(min(deliveries*deliveries*declinePause, maxRetryPause))
 		default:
 			handled.Fate, d.retryIn = Failed, min(deliveries*failurePause, maxRetryPause)
 			count, _ := failures.Get(d.message.Sequence)
