@@ -161,7 +161,7 @@ func (c *cluster) add(service string, flags ...string) *member {
 	for _, word := range c.services[service].Command {
 		m.args = append(m.args, local(word))
 	}
-	m.args, m.env = append(m.args, flags...), []string{"PATH=" + os.Getenv("PATH")}
+	m.args, m.env = append(m.args, flags...), []string{pathEnv}
 	for name, value := range c.services[service].Environment {
 		m.env = append(m.env, name+"="+local(value))
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,6 +30,8 @@ var (
 	binary string
 	// goEnv lets the analyzers use the build cache that built the binary.
 	goEnv []string
+	// pathEnv is the PATH of every process under test.
+	pathEnv string
 )
 
 func TestMain(m *testing.M) {
@@ -44,9 +47,32 @@ func TestMain(m *testing.M) {
 		value, _ := exec.Command("go", "env", name).Output()
 		goEnv = append(goEnv, name+"="+strings.TrimSpace(string(value)))
 	}
+	pathEnv = "PATH=" + withoutRuff(filepath.Join(dir, "path"))
 	code := m.Run()
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+// withoutRuff returns PATH with ruff hidden, as it would join each review of Python on the machines
+// that have it. A folder that holds it is replaced by links, under scratch, to its other programs.
+func withoutRuff(scratch string) string {
+	folders := filepath.SplitList(os.Getenv("PATH"))
+	for i, folder := range folders {
+		programs, _ := os.ReadDir(folder)
+		others := slices.DeleteFunc(slices.Clone(programs), func(program os.DirEntry) bool { return program.Name() == "ruff" })
+		if len(others) == len(programs) {
+			continue
+		}
+		folders[i] = filepath.Join(scratch, fmt.Sprint(i))
+		err := os.MkdirAll(folders[i], 0o755)
+		for _, program := range others {
+			err = errors.Join(err, os.Symlink(filepath.Join(folder, program.Name()), filepath.Join(folders[i], program.Name())))
+		}
+		if err != nil {
+			panic(err)
+		}
+	}
+	return strings.Join(folders, string(os.PathListSeparator))
 }
 
 // user is a person with a store, a config file and a working directory of their own.
@@ -59,7 +85,7 @@ type user struct {
 func newUser(t *testing.T) *user {
 	t.Parallel()
 	u := &user{t: t, home: t.TempDir(), dir: t.TempDir()}
-	u.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "FLEET_HOME=" + filepath.Join(u.home, "store")}, goEnv...)
+	u.env = append([]string{pathEnv, "HOME=" + u.home, "FLEET_HOME=" + filepath.Join(u.home, "store")}, goEnv...)
 	return u
 }
 
