@@ -25,6 +25,20 @@ func TestBlockerStaysOpenUntilItsCodeChanges(t *testing.T) {
 	equal(t, "fixed", len(forgetful.review(0).Fixed), 1)
 }
 
+func TestAnOlderCommitFixesNothing(t *testing.T) {
+	u := newUser(t)
+	u.write("hook.py", "def deliver(url, body):\n    return 0\n")
+	u.commit()
+	u.write("hook.py", hookSource)
+	u.commit()
+	sharp, _ := u.withModel(bySeat(map[string]modeltest.Answer{"klingon": reports(forgery)}))
+	sharp.review(1, "--commit", "HEAD", "--no-verify")
+
+	forgetful, _ := u.withModel(modeltest.Always(clean))
+	equal(t, "fixed by the commit before it", len(forgetful.review(0, "--commit", "HEAD~").Fixed), 0)
+	equal(t, "on the branch", forgetful.review(1, "hook.py").Findings[0].Standing, schemas.StillOpen)
+}
+
 func TestDismissalIsSharedFromTheBaseRevisionAndCanBeUndone(t *testing.T) {
 	u, _ := newUser(t).withModel(bySeat(map[string]modeltest.Answer{"klingon": reports(forgery)}))
 	u.write("hook.py", hookSource)

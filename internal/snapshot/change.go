@@ -147,6 +147,9 @@ func (b *builder) compareCommits(ctx context.Context, s *source, t Target) (c co
 		if origin.Base, err = s.repo.Parent(ctx, origin.Commit); err != nil {
 			return c, fmt.Errorf("commit %s: %w", t.Commit, err)
 		}
+		if origin.Branch, err = branchOf(ctx, s.repo, origin.Commit); err != nil {
+			return c, err
+		}
 	} else {
 		b.snap.Description = fmt.Sprintf("changes from %s to %s", t.Base, t.Head)
 		if origin.Base, err = mergeBase(ctx, s.repo, t.Base, origin.Commit); err != nil {
@@ -165,6 +168,16 @@ func (b *builder) compareCommits(ctx context.Context, s *source, t Target) (c co
 		s.base, err = s.repo.Files(ctx, tip)
 	}
 	return c, err
+}
+
+// branchOf names the history that a commit's review belongs to. Any commit but the one checked out
+// has its own, or code that it merely predates would be taken as fixed.
+func branchOf(ctx context.Context, repo *git.Repo, commit string) (string, error) {
+	head, branch, err := repo.Head(ctx)
+	if head != commit {
+		branch = commit
+	}
+	return branch, err
 }
 
 func mergeBase(ctx context.Context, repo *git.Repo, base, head string) (string, error) {

@@ -44,7 +44,7 @@ func describePlaces(root string, places []string) string {
 
 // whereabouts says which project and branch a change belongs to, as one store lists them all.
 func whereabouts(root string, origin schemas.Origin) string {
-	if origin.Branch == "" {
+	if origin.Branch == "" || origin.Branch == origin.Commit {
 		return " in " + filepath.Base(root)
 	}
 	return fmt.Sprintf(" in %s (%s)", filepath.Base(root), origin.Branch)

@@ -95,6 +95,7 @@ func (w *worker) takeNewCommits(ctx context.Context, a schemas.Assignment) (sche
 		return schemas.TaskResult{Status: schemas.RunFailed, Summary: err.Error(), Seen: seen}, ctx.Err()
 	}
 	snap.Description = fmt.Sprintf("%s up to %.12s", a.Order.Task.Review, seen.To)
+	snap.Origin.Branch = cmp.Or(a.Order.Task.Branch, "HEAD")
 	ref, err := w.bus.Store(ctx, &snap)
 	return schemas.TaskResult{Snapshot: ref, Seen: seen}, err
 }
