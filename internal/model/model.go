@@ -46,7 +46,7 @@ func (m *Model) Complete(ctx context.Context, request Request) (Response, error)
 		if err == nil {
 			// Only a success shows that the parts left out were to blame.
 			m.rejected.Or(uint64(m.provider.features &^ able))
-			reply.Notes = m.losses(request, able)
+			reply.Notes = append(reply.Notes, m.losses(request, able)...)
 			return reply, c.checkAllWasRead(reply)
 		}
 		if ctx.Err() != nil {

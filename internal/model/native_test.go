@@ -118,3 +118,17 @@ func TestOllama(t *testing.T) {
 		wantAll(t, fmt.Sprint(err), want)
 	}
 }
+
+func TestOllamaSaysWhenTheListOfFindingsIsFull(t *testing.T) {
+	t.Parallel()
+	url, requests := replay(t,
+		`{"message":{"content":"{\"findings\":[{}]}"},"done":true}`, `{"message":{"content":"{\"findings\":[{},{}]}"},"done":true}`)
+	m := open(t, "ollama/m", nil, environment{"OLLAMA_HOST": url})
+	request := model.Request{Brief: "Review", MaxOutput: 340, Schema: []byte(`{"properties":{"findings":{"type":"array","items":{}}}}`)}
+	for notes := range 2 {
+		if got, err := m.Complete(t.Context(), request); err != nil || len(got.Notes) != notes {
+			t.Errorf("want %d notes: %+v, %v", notes, got, err)
+		}
+		wantAll(t, <-requests, `"maxItems":2`)
+	}
+}

@@ -73,6 +73,9 @@ func callOllama(ctx context.Context, c call, reply *Response) error {
 	if chunk.DoneReason == "length" {
 		reply.Stop = AtCeiling
 	}
+	if most := mostFindings(c.MaxOutput); c.send.has(schema) && countFindings(reply.Message.Text) == most {
+		reply.Notes = append(reply.Notes, fmt.Sprintf("A reply listed as many findings as it had room for (%d), so there may be more. Raise providers.%s.max_output_tokens.", most, c.provider.name))
+	}
 	for _, raw := range calls {
 		var asked struct {
 			ID       string
@@ -118,6 +121,17 @@ func ollamaParams(c call) map[string]any {
 // bounded limits a reply to the findings that fit its ceiling. A small model that repeats itself
 // then has to close the list, where it would otherwise be cut off and lose them all.
 func bounded(schema json.RawMessage, ceiling int) json.RawMessage {
-	const list, tokensEach = `"findings":{"type":"array",`, 170
-	return bytes.Replace(schema, []byte(list), fmt.Appendf(nil, `%s"maxItems":%d,`, list, max(ceiling/tokensEach, 1)), 1)
+	const list = `"findings":{"type":"array",`
+	return bytes.Replace(schema, []byte(list), fmt.Appendf(nil, `%s"maxItems":%d,`, list, mostFindings(ceiling)), 1)
+}
+
+func mostFindings(ceiling int) int {
+	const tokensEach = 170
+	return max(ceiling/tokensEach, 1)
+}
+
+func countFindings(answer string) int {
+	var parsed struct{ Findings []json.RawMessage }
+	_ = json.Unmarshal([]byte(answer), &parsed) // The conversation judges what cannot be read.
+	return len(parsed.Findings)
 }
