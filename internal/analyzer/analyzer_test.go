@@ -104,7 +104,7 @@ func TestExample(t *testing.T) {
 		}
 	}
 	want := []string{
-		"B-001 S1 Quality httpresponse", "K-001 S1 Security G402", "K-002 S2 Security G202", "K-003 S1 Security G701",
+		"B-001 S1 Quality httpresponse", "K-001 S1 Security G402", "K-002 S1 Security G701",
 		"F-001 S2 Cost lostcancel", "F-002 S2 Cost SA6000",
 	}
 	if !slices.Equal(got, want) {

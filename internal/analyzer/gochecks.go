@@ -20,6 +20,8 @@ import (
 	"golang.org/x/tools/go/packages"
 	"honnef.co/go/tools/config"
 	"honnef.co/go/tools/staticcheck"
+
+	"fleet/schemas"
 )
 
 const (
@@ -126,4 +128,22 @@ func runGosec(p *passes, j *job, report func(hit)) error {
 		report(h)
 	}
 	return failure
+}
+
+// withoutTracedSQL drops gosec's warning about how a query is put together, if its next finding
+// traces an injection into that very query. The findings are in the order of their lines.
+func withoutTracedSQL(findings []schemas.Finding) []schemas.Finding {
+	const linesApart = 5
+	var kept []schemas.Finding
+	for i, f := range findings {
+		if f.Tool == gosecTool && (f.Check == "G201" || f.Check == "G202") && i+1 < len(findings) {
+			next := findings[i+1]
+			variable, _, _ := strings.Cut(f.Quote, " ")
+			if next.Check == "G701" && next.Path == f.Path && next.Line-f.Line <= linesApart && strings.Contains(next.Quote, variable) {
+				continue
+			}
+		}
+		kept = append(kept, f)
+	}
+	return kept
 }

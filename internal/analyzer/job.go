@@ -125,7 +125,7 @@ func (j *job) sortedFindings() []schemas.Finding {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line, cmp.Compare(a.Check, b.Check), cmp.Compare(a.Text, b.Text))
 	}
 	slices.SortFunc(j.findings, order)
-	return slices.CompactFunc(j.findings, func(a, b schemas.Finding) bool {
+	return slices.CompactFunc(withoutTracedSQL(j.findings), func(a, b schemas.Finding) bool {
 		return a.Path == b.Path && a.Line == b.Line && a.Check == b.Check
 	})
 }
