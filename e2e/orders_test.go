@@ -8,7 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"fleet/internal/bus/bustest"
+	"fleet/internal/decision"
+	"fleet/internal/host"
 	"fleet/internal/model/modeltest"
+	"fleet/internal/records"
 	"fleet/schemas"
 )
 
@@ -107,6 +111,31 @@ func TestAnActionThatWasCutShortIsUnknownAndNeverRunAgain(t *testing.T) {
 	}
 }
 
+func TestARestoreNeverRepeatsAnAction(t *testing.T) {
+	u := newUser(t)
+	id := orderStaged(u, "")
+	restored := func() *user {
+		folder, fresh := filepath.Join(t.TempDir(), "backup"), u.with("FLEET_HOME="+t.TempDir())
+		u.run(0, "backup", folder)
+		fresh.run(0, "restore", folder)
+		return fresh
+	}
+	contains(t, orderPending(restored(), 1)[0].Recommendation, "may have run since")
+
+	// An approval that no escalator has acted on yet.
+	b, leave := bustest.Join(t, host.Home(filepath.Join(u.home, "store")))
+	_, err := records.Decisions(b).Update(t.Context(), id, func(r *decision.Record) ([]schemas.Event, error) {
+		return r.Answer(schemas.Answer{ID: id, Approve: true, By: "operator"}, decision.Moment{Lane: schemas.SharedLane, Now: time.Now()})
+	})
+	u.must(err)
+	leave()
+	fresh := restored()
+	fresh.serve()
+	contains(t, fresh.run(3, "decisions", "approve", id).stdout.String(), "unknown", "restored from a backup")
+	orderAwait(t, func() bool { return strings.Contains(fresh.run(0, "decisions", "list").stdout.String(), id+decision.InquirySuffix) })
+	equal(t, "runs", orderFiles(u, "pruned"), "")
+}
+
 func TestOrdersRunFromCronAndThenFromAServer(t *testing.T) {
 	u := newUser(t)
 	u.configure("config.toml", "[tools.tick]\ncommand = ['sh', '-c', 'echo ran >> ~/ticks']\nreversibility = 'reversible'\n")
@@ -167,6 +196,7 @@ func TestAReviewOrderMovesOnOnlyAfterAReview(t *testing.T) {
 	equal(t, "level of an S0", urgent.Level, schemas.Urgent)
 	report := decode[schemas.Report](u.run(0, "show", urgent.ReviewID, "--format", "json"))
 	equal(t, "files reviewed, with the one that was missed", len(report.Coverage), 2)
+	equal(t, "branch", report.Origin.Branch, "main")
 	u.run(0, "decisions", "approve", urgent.Decisions[0])
 
 	calls := len(model.Calls())

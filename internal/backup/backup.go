@@ -17,6 +17,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"fleet/internal/bus"
+	"fleet/internal/decision"
+	"fleet/internal/records"
 	"fleet/schemas"
 )
 
@@ -137,7 +139,23 @@ func Restore(ctx context.Context, b *bus.Bus, dir string) (manifest Manifest, er
 			return manifest, errors.Join(fmt.Errorf("restore %s: %w", name, err), remove())
 		}
 	}
+	if err := doubtActions(ctx, b, manifest.Taken); err != nil {
+		return manifest, errors.Join(fmt.Errorf("restore the decisions: %w", err), remove())
+	}
 	return manifest, nil
+}
+
+// doubtActions keeps a restore from running an action a second time. No escalator is running yet.
+func doubtActions(ctx context.Context, b *bus.Bus, taken time.Time) error {
+	decisions := records.Decisions(b)
+	ids, err := decisions.Active(ctx)
+	for i := 0; err == nil && i < len(ids); i++ {
+		_, err = decisions.Update(ctx, ids[i], func(r *decision.Record) ([]schemas.Event, error) {
+			r.Restored(taken, decision.Moment{Now: time.Now()})
+			return nil, nil
+		})
+	}
+	return err
 }
 
 func readManifest(dir string) (manifest Manifest, err error) {

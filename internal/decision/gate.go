@@ -1,8 +1,10 @@
 package decision
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +65,7 @@ func (r *Record) Expire(m Moment) []schemas.Event {
 	if r.Status != schemas.DecisionRunning || m.Now.Before(r.Due) {
 		return nil
 	}
-	return r.Finish(Outcome{Status: schemas.DecisionUnknown, Error: "its process stopped before the action ended"}, m)
+	return r.Finish(Outcome{Status: schemas.DecisionUnknown, Error: cmp.Or(r.Error, "its process stopped before the action ended")}, m)
 }
 
 // InquirySuffix follows a decision's id to name the one that asks a person to look into its unknown outcome.
@@ -82,4 +84,19 @@ func (r *Record) inquiry() schemas.Escalation {
 		Candidates:  []schemas.Candidate{{Description: "Carry on, having checked by hand what it did", Risk: "low", Reversibility: "reversible", Cost: "none"}},
 		Recommended: 1, Recommendation: "It may have done all, part or none of its work.",
 	}
+}
+
+// Restored marks an action that may have run after its store was backed up. One that was approved is
+// treated as if its process had crashed, so it ends as unknown. One that waits warns its approver.
+func (r *Record) Restored(backup time.Time, m Moment) {
+	if r.Settled() || !slices.ContainsFunc(r.Candidates, func(c schemas.Candidate) bool { return c.Action != nil }) {
+		return
+	}
+	doubt := fmt.Sprintf("restored from a backup of %s, so its action may have run since", backup.Format(time.RFC3339))
+	r.log(m, Fleet, doubt)
+	if r.Status == schemas.DecisionPending {
+		r.Recommendation = "Check first: this decision was " + doubt + ". " + r.Recommendation
+		return
+	}
+	r.Status, r.Due, r.Error = schemas.DecisionRunning, m.Now, "the decision was "+doubt
 }
