@@ -72,6 +72,14 @@ func TestAgreementIsMergedAnchoredVerifiedAndSaved(t *testing.T) {
 	equal(t, "calls after an unchanged review", len(model.Calls()), 4)
 }
 
+func TestFindingIDsStartWithTheFactionsPrefix(t *testing.T) {
+	bare := finding("SSRF: fetch is given an unchecked url", "S1", "fetch(url)")
+	bare["FINDING_ID"] = "1"
+	u, _ := newUser(t).withModel(bySeat(map[string]modeltest.Answer{"klingon": reports(bare)}))
+	u.write("hook.py", hookSource)
+	equal(t, "id", u.review(0, "hook.py", "--no-verify", "--fail-on", "never").Findings[0].ID, "K-001")
+}
+
 func TestQuorum(t *testing.T) {
 	refusal := modeltest.Answer{Text: "I could not read the diff. No issues found."}
 	for name, c := range map[string]struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"fleet/internal/anchor"
@@ -22,7 +23,15 @@ type Answer struct {
 }
 
 func (a Answer) findings(plan *schemas.Plan) []schemas.Finding {
-	return contract.Findings(seatOf(plan, a.Slot.Seat).Faction, a.Reply)
+	faction := seatOf(plan, a.Slot.Seat).Faction
+	findings := contract.Findings(faction, a.Reply)
+	for i := range findings {
+		// A small model often ignores the prefix, and a bare "1" names no faction.
+		if !strings.HasPrefix(findings[i].ID, contract.Prefix(faction)+"-") {
+			findings[i].ID = ""
+		}
+	}
+	return contract.Number(faction, findings, map[string]bool{})
 }
 
 // Evidence is what a review's finished jobs returned.
