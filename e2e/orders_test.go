@@ -132,7 +132,9 @@ func TestARestoreNeverRepeatsAnAction(t *testing.T) {
 	fresh := restored()
 	fresh.serve()
 	contains(t, fresh.run(3, "decisions", "approve", id).stdout.String(), "unknown", "restored from a backup")
-	orderAwait(t, func() bool { return strings.Contains(fresh.run(0, "decisions", "list").stdout.String(), id+decision.InquirySuffix) })
+	orderAwait(t, func() bool {
+		return strings.Contains(fresh.run(0, "decisions", "list").stdout.String(), id+decision.InquirySuffix)
+	})
 	equal(t, "runs", orderFiles(u, "pruned"), "")
 }
 

@@ -74,7 +74,7 @@ func callOllama(ctx context.Context, c call, reply *Response) error {
 		reply.Stop = AtCeiling
 	}
 	if most := mostFindings(c.MaxOutput); c.send.has(schema) && countFindings(reply.Message.Text) == most {
-		reply.Notes = append(reply.Notes, fmt.Sprintf("A reply listed as many findings as it had room for (%d), so there may be more. Raise providers.%s.max_output_tokens.", most, c.provider.name))
+		reply.Notes = append(reply.Notes, fmt.Sprintf("A reply listed as many findings as it had room for (%d), so there may be more. Raise providers.%s.max_output_tokens.", most, c.name))
 	}
 	for _, raw := range calls {
 		var asked struct {
