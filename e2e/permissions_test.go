@@ -136,3 +136,23 @@ func TestGuestsCannotApproveOrListenIn(t *testing.T) {
 		}
 	}
 }
+
+// On a cluster, the node that a worker asks may hear of a new inbox after the server that opened it.
+func TestGuestWaitsForAnInboxThatIsSlowToAppear(t *testing.T) {
+	c := newCluster(t, modeltest.Always(clean))
+	c.upBus()
+	operator := c.bus("operator")
+	c.must(operator.Provision(t.Context()))
+	asked := make(chan struct{}, 64)
+	early, err := bus.Respond(schemas.OpenInbox, func(context.Context, schemas.Inbox) (struct{}, error) {
+		asked <- struct{}{}
+		return struct{}{}, nil
+	})(t.Context(), operator, schemas.SharedLane)
+	c.must(errors.Join(err, operator.Conn().Flush()))
+
+	worker := c.add("faction-worker")
+	clusterAwait(t, "the worker to ask again", func() bool { return len(asked) > 1 || worker.exited() })
+	_, err = operator.InboxOpener()(t.Context(), operator, schemas.SharedLane)
+	c.must(errors.Join(err, early.Drain()))
+	worker.ready()
+}

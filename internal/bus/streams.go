@@ -102,9 +102,9 @@ func (b *Bus) stream(ctx context.Context, spec Stream) (jetstream.Stream, error)
 	})
 }
 
-// justMade makes it a passing fault that one node of a cluster has yet to hear of a new stream.
+// justMade makes it a passing fault that one node of a cluster has yet to hear of a new stream or consumer.
 func justMade(err error) error {
-	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrBucketNotFound) {
+	if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrBucketNotFound) || errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return context.DeadlineExceeded
 	}
 	return err

@@ -90,7 +90,8 @@ func (s *subscriber) consumer(ctx context.Context) (jetstream.Consumer, error) {
 		made, err := stream.CreateOrUpdateConsumer(ctx, s.config)
 		if forbidden(err) {
 			if _, err = Ask(ctx, s.bus, s.lane, schemas.OpenInbox, s.inbox); err == nil {
-				return stream.Consumer(ctx, s.config.Durable)
+				made, err = stream.Consumer(ctx, s.config.Durable)
+				return made, justMade(err)
 			}
 		}
 		return made, err
