@@ -85,6 +85,26 @@ func buggy(pkg, function string) string {
 	return "package " + pkg + "\nfunc " + function + "() { x := 1; x = x; _ = x }\n"
 }
 
+func TestOnlyTheTracedQueryLosesItsWarning(t *testing.T) {
+	t.Parallel()
+	built := schemas.Finding{Tool: gosecTool, Check: "G202", Line: 1, Quote: `q := "SELECT " + column`}
+	for _, c := range []struct {
+		line  int
+		quote string
+		kept  int
+	}{
+		{1, built.Quote, 1},
+		{2, "rows, err := db.Query(q)", 1},
+		{2, `rows, err := db.Query(req.FormValue("sql"))`, 2},
+		{9, "rows, err := db.Query(q)", 2},
+	} {
+		traced := schemas.Finding{Tool: gosecTool, Check: "G701", Line: c.line, Quote: c.quote}
+		if got := withoutTracedSQL([]schemas.Finding{built, traced}); len(got) != c.kept {
+			t.Errorf("%+v: kept %d", c, len(got))
+		}
+	}
+}
+
 func TestExample(t *testing.T) {
 	t.Parallel()
 	names, _ := filepath.Glob("../../examples/shortlink/*")

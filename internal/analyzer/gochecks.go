@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/securego/gosec/v2"
 	"github.com/securego/gosec/v2/analyzers"
@@ -139,7 +140,8 @@ func withoutTracedSQL(findings []schemas.Finding) []schemas.Finding {
 		if f.Tool == gosecTool && (f.Check == "G201" || f.Check == "G202") && i+1 < len(findings) {
 			next := findings[i+1]
 			variable, _, _ := strings.Cut(f.Quote, " ")
-			if next.Check == "G701" && next.Path == f.Path && next.Line-f.Line <= linesApart && strings.Contains(next.Quote, variable) {
+			sameQuery := next.Line == f.Line || slices.Contains(strings.FieldsFunc(next.Quote, endsName), variable)
+			if next.Check == "G701" && next.Path == f.Path && next.Line-f.Line <= linesApart && sameQuery {
 				continue
 			}
 		}
@@ -147,3 +149,5 @@ func withoutTracedSQL(findings []schemas.Finding) []schemas.Finding {
 	}
 	return kept
 }
+
+func endsName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
