@@ -38,16 +38,7 @@ func HTTPStatus(err error) int {
 // in that header, to this host's API and to nowhere that a redirect points. It reports every failure
 // as an HTTPError, so that the three libraries' errors are read in one way.
 func (h Host) HTTPClient(header, prefix string) *http.Client {
-	return &http.Client{Timeout: time.Minute, Transport: transport{h, header, prefix}, CheckRedirect: checkRedirect}
-}
-
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	const maxRedirects = 10
-	// A write that is redirected as a GET would seem to succeed.
-	if next.Method != earlier[0].Method || len(earlier) >= maxRedirects {
-		return &HTTPError{Status: next.Response.StatusCode, Message: "the repository or the site has moved, so use its new address"}
-	}
-	return nil
+	return &http.Client{Timeout: time.Minute, Transport: transport{h, header, prefix}}
 }
 
 type transport struct {
@@ -56,6 +47,10 @@ type transport struct {
 }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// A write that is redirected as a GET would seem to succeed.
+	if redirect := request.Response; redirect != nil && redirect.Request.Method != request.Method {
+		return nil, &HTTPError{Status: redirect.StatusCode, Message: "the repository or the site has moved, so use its new address"}
+	}
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "fleet")
 	if t.host.Token != "" && request.URL.Scheme == t.host.API.Scheme && strings.EqualFold(request.URL.Host, t.host.API.Host) {

@@ -5,11 +5,11 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/packages/param"
-	"github.com/openai/openai-go/v3/packages/ssestream"
-	"github.com/openai/openai-go/v3/shared"
+	"github.com/openai/openai-go/v4"
+	"github.com/openai/openai-go/v4/option"
+	"github.com/openai/openai-go/v4/packages/param"
+	"github.com/openai/openai-go/v4/packages/ssestream"
+	"github.com/openai/openai-go/v4/shared"
 )
 
 // callOpenAI speaks either of OpenAI's protocols.
@@ -22,14 +22,14 @@ func callOpenAI(ctx context.Context, c call, reply *Response) error {
 
 // openAIOptions are for a bare service. A client would read the OPENAI_ variables, and send them to any provider.
 func openAIOptions(c call, wholeAsStream string) []option.RequestOption {
-	options := []option.RequestOption{option.WithBaseURL(c.baseURL), option.WithHTTPClient(transport{wholeAsStream}), option.WithMaxRetries(0)}
+	keys := http.Header{}
 	switch {
 	case c.key != "" && c.kind == "azure":
-		options = append(options, option.WithHeader("Api-Key", c.key))
+		keys.Set("Api-Key", c.key)
 	case c.key != "":
-		options = append(options, option.WithAPIKey(c.key))
+		keys.Set("Authorization", "Bearer "+c.key)
 	}
-	return options
+	return []option.RequestOption{option.WithBaseURL(c.baseURL), option.WithHTTPClient(transport{wholeAsStream, keys}), option.WithMaxRetries(0)}
 }
 
 // callChat reads the SDK's events, not its chunks: its stream takes `"error": null` for an error, and

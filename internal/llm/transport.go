@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"sync"
@@ -33,10 +34,13 @@ type transport struct {
 	// wholeAsStream, if set, is the format that turns one JSON reply into the events of a stream.
 	// Some servers ignore the request to stream, and the SDKs read only streams.
 	wholeAsStream string
+	// keys are added here, as OpenAI's SDK would not send them to an operator's own server over plain HTTP.
+	keys http.Header
 }
 
 // Do returns a Failure for any status but success.
 func (t transport) Do(request *http.Request) (*http.Response, error) {
+	maps.Copy(request.Header, t.keys)
 	response, err := httpClient().Do(request)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v94/github"
 
 	"fleet/internal/forge"
 	"fleet/schemas"
@@ -62,13 +62,13 @@ func (a api) Threads(ctx context.Context, ref forge.Ref) (threads []forge.Thread
 
 func (a api) AddThreads(ctx context.Context, pull forge.PullRequest, body string, comments []forge.Inline) error {
 	// COMMENT leaves the gate to the commit status, and works on the account's own pull requests.
-	review := &github.PullRequestReviewRequest{CommitID: &pull.Head, Event: new("COMMENT"), Body: &body}
+	review := github.PullRequestReviewRequest{CommitID: &pull.Head, Event: new("COMMENT"), Body: &body}
 	for _, at := range comments {
 		side := "RIGHT"
 		if at.Removed {
 			side = "LEFT"
 		}
-		comment := &github.DraftReviewComment{Path: &at.Path, Body: &at.Body, Side: &side, Line: &at.Last}
+		comment := &github.DraftReviewComment{Path: at.Path, Body: at.Body, Side: &side, Line: &at.Last}
 		if at.First < at.Last {
 			comment.StartSide, comment.StartLine = &side, &at.First
 		}

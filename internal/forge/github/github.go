@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v94/github"
 
 	"fleet/internal/forge"
 )
@@ -26,8 +26,8 @@ type api struct {
 
 // New returns a client of the host. account is the token's login, for when GitHub won't say.
 func New(host forge.Host, account string) (*forge.Client, error) {
-	address := host.API.String()
-	client, err := github.NewClient(github.WithHTTPClient(host.HTTPClient("Authorization", "Bearer ")),
+	address, web := host.API.String(), host.HTTPClient("Authorization", "Bearer ")
+	client, err := github.NewClient(github.WithTransport(web.Transport), github.WithTimeout(web.Timeout),
 		github.WithURLs(&address, &address), github.WithDisableRateLimitCheck())
 	if err != nil {
 		return nil, fmt.Errorf("setting up the GitHub client: %w", err)

@@ -9,8 +9,9 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	gfmhtml "github.com/yuin/goldmark/v2/renderer/html"
 	"pgregory.net/rapid"
 
 	"fleet/internal/report/render"
@@ -24,7 +25,8 @@ type fataler interface {
 
 var (
 	// Task lists are left out: goldmark finds a checkbox anywhere in an item, GitHub only at its start.
-	gfm      = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.Linkify))
+	gfm      = parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.LinkifyParser))
+	toHTML   = gfmhtml.New(gfmhtml.WithExtensions(extension.TableHTMLRenderer, extension.StrikethroughHTMLRenderer))
 	tag      = regexp.MustCompile(`<(/?[^ >]+)[^>]*>`)
 	codeSpan = regexp.MustCompile(`(?s)<code>.*?</code>`)
 	// live is what GitHub acts on after parsing, anywhere outside code.
@@ -46,7 +48,7 @@ func hostile() *rapid.Generator[string] {
 func inert(t fataler, markdown string) (tags []string, visible string) {
 	t.Helper()
 	var page bytes.Buffer
-	if err := gfm.Convert([]byte(markdown), &page); err != nil {
+	if err := toHTML.Render(&page, []byte(markdown), gfm.Parse([]byte(markdown))); err != nil {
 		t.Fatalf("%v", err)
 	}
 	for _, match := range tag.FindAllStringSubmatch(page.String(), -1) {
