@@ -2,8 +2,6 @@ package bus
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,10 +20,7 @@ const (
 
 var contentBucket = BucketSpec{Name: "content", Expires: true}
 
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
+func digest(data []byte) string { return schemas.RefOf(data).Digest }
 
 // Store keeps a value as JSON under its digest.
 func (b *Bus) Store(ctx context.Context, value any) (schemas.Ref, error) {
@@ -44,6 +39,12 @@ func (b *Bus) Offload(ctx context.Context, payload schemas.Payload) (schemas.Pay
 	}
 	ref, err := b.put(ctx, payload.Inline)
 	return schemas.Payload{Ref: ref}, err
+}
+
+// Inline undoes Offload.
+func (b *Bus) Inline(ctx context.Context, payload schemas.Payload) (schemas.Payload, error) {
+	data, err := b.bytes(ctx, payload)
+	return schemas.Payload{Inline: data}, err
 }
 
 // Unpack reads a payload, wherever it is.
@@ -68,7 +69,7 @@ func partKey(ref schemas.Ref, offset int) string {
 
 // put writes even content that is already there, which restarts its retention period.
 func (b *Bus) put(ctx context.Context, data []byte) (schemas.Ref, error) {
-	ref := schemas.Ref{Digest: digest(data), Size: len(data)}
+	ref := schemas.RefOf(data)
 	for offset := 0; offset < ref.Size; offset += partBytes {
 		if err := b.Bucket(contentBucket).Put(ctx, partKey(ref, offset), data[offset:min(offset+partBytes, ref.Size)]); err != nil {
 			return ref, err

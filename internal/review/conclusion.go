@@ -15,9 +15,11 @@ import (
 
 // Conclusion is what follows once all of a review's jobs have ended: verification, or else the result.
 type Conclusion struct {
-	// Batches is what the verifier must rule on first. If there are any, the rest is empty.
+	// Batches is what the verifier must rule on first. If there are any, there is no report yet.
 	Batches []schemas.Batch
-	Report  schemas.Report
+	// Stored says where the merger has put the batches.
+	Stored []StoredBatch
+	Report schemas.Report
 	// Branch is what to remember for the next review.
 	Branch history.Branch
 }
@@ -32,13 +34,13 @@ func (r *Review) Conclude(plan *schemas.Plan, evidence Evidence, now time.Time) 
 	findings, readings := collect(plan, evidence)
 	report := r.draft(plan, evidence, findings, now)
 	past := recall(plan, evidence)
-	if plan.Verify && !r.Verified() && report.Status != schemas.Failed && len(plan.Bundles) > 0 {
+	if plan.Verify && !r.verified() && report.Status != schemas.Failed && len(plan.Bundles) > 0 {
 		if batches := verify.Batches(plan, &evidence.Snapshot, readings, past); len(batches) > 0 {
 			return Conclusion{Batches: batches}
 		}
 	}
 
-	verdicts := verify.Collect(evidence.Rulings, r.Verified())
+	verdicts := verify.Collect(evidence.Rulings, r.verified())
 	report.Findings, report.Refuted = verdicts.Apply(findings)
 	var branch history.Branch
 	if Remembers(plan) {
@@ -54,12 +56,12 @@ func (r *Review) Conclude(plan *schemas.Plan, evidence Evidence, now time.Time) 
 	return Conclusion{Report: report, Branch: branch}
 }
 
-// Cancelled is the report of a review that was called off. It shows what was found so far, and is no
+// cancelled is the report of a review that was called off. It shows what was found so far, and is no
 // part of the branch's history.
-func (r *Review) Cancelled(plan *schemas.Plan, evidence Evidence, now time.Time) schemas.Report {
+func (r *Review) cancelled(plan *schemas.Plan, evidence Evidence, now time.Time) schemas.Report {
 	findings, _ := collect(plan, evidence)
 	report := r.draft(plan, evidence, findings, now)
-	report.Findings, report.Refuted = verify.Collect(evidence.Rulings, r.Verified()).Apply(findings)
+	report.Findings, report.Refuted = verify.Collect(evidence.Rulings, r.verified()).Apply(findings)
 	report.Status, report.Reviewed, report.Error = schemas.Failed, false, schemas.ReviewCancelled
 	if report.Call() != nil {
 		// Nobody is asked to settle a debate that was called off.

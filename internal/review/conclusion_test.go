@@ -18,8 +18,8 @@ type outcome struct {
 	notRead []string
 }
 
-// conclude runs a review of a.go and b.go in one bundle and c.go in another, by three factions.
-func conclude(outcomes ...outcome) schemas.Report {
+// threeFactions plans a review of a.go and b.go in one bundle and c.go in another.
+func threeFactions() *schemas.Plan {
 	plan := &schemas.Plan{
 		Quorum: 2, Budget: 1000, Models: map[string][]string{"chief": {"m"}},
 		Bundles:  []schemas.PlannedBundle{{Paths: []string{"a.go", "b.go"}}, {Paths: []string{"c.go"}}},
@@ -28,6 +28,11 @@ func conclude(outcomes ...outcome) schemas.Report {
 	for _, id := range []string{"chief", "second", "third"} {
 		plan.Seats = append(plan.Seats, schemas.Seat{Faction: schemas.Faction{ID: id, Profile: schemas.Profile{Name: id, Mandatory: id == "chief"}}})
 	}
+	return plan
+}
+
+func conclude(outcomes ...outcome) schemas.Report {
+	plan := threeFactions()
 	r := review.Open(schemas.Admission{ID: "r"}, schemas.SharedLane, time.Time{})
 	r.Begin(plan)
 	var evidence review.Evidence

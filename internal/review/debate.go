@@ -35,8 +35,8 @@ func debateSlot(plan *schemas.Plan, name, id string, seat schemas.Seat) ledger.S
 	return ledger.Slot{Round: name, Seat: id, Need: plan.Bundles[0].Tokens + seat.Tokens + argumentTokens, Calls: seat.Faction.Budget.MaxTurns}
 }
 
-// Argue puts a debate's next round in line, once the last has ended. It reports whether there is one.
-func (r *Review) Argue(plan *schemas.Plan, evidence Evidence) bool {
+// argue puts a debate's next round in line, once the last has ended. It reports whether there is one.
+func (r *Review) argue(plan *schemas.Plan, evidence Evidence) bool {
 	if !debates(plan) || r.silenced() != nil {
 		return false
 	}
@@ -63,14 +63,14 @@ func (r *Review) silenced() *ledger.Slot {
 	return &r.Ledger.Slots[i]
 }
 
-// Argues reports whether a slot belongs to a debate, and so needs DebateJob.
-func Argues(slot *ledger.Slot) bool {
+// argues reports whether a slot belongs to a debate, and so needs debateJob.
+func argues(slot *ledger.Slot) bool {
 	return slot.Round == Framing || slot.Round == Stating || slot.Round == Resolving
 }
 
-// DebateJob returns the event that sends a debate's slot to the workers. A first position is made
+// debateJob returns the event that sends a debate's slot to the workers. A first position is made
 // from the motion and the faction's own reading, and from nothing that another faction said.
-func (r *Review) DebateJob(plan *schemas.Plan, slot *ledger.Slot, evidence Evidence) schemas.Event {
+func (r *Review) debateJob(plan *schemas.Plan, slot *ledger.Slot, evidence Evidence) schemas.Event {
 	job := schemas.Job{Origin: plan.Origin, Snapshot: plan.Snapshot, NoCache: plan.NoCache}
 	room := plan.BundleBytes / 8
 	if len(plan.Bundles) == 1 || slot.Round == Framing {
@@ -141,8 +141,8 @@ func (r *Review) resolve(report *schemas.Report, plan *schemas.Plan, evidence Ev
 	}
 }
 
-// Refer returns the event that puts a report's Captain's Call to a person, if it has one.
-func (r *Review) Refer(lane schemas.Lane, report schemas.Report) []schemas.Event {
+// refer returns the event that puts a report's Captain's Call to a person, if it has one.
+func (r *Review) refer(lane schemas.Lane, report schemas.Report) []schemas.Event {
 	if report.Call() == nil {
 		return nil
 	}

@@ -43,9 +43,9 @@ func (r *Review) Begin(plan *schemas.Plan) {
 	}
 }
 
-// Job returns the event that sends an issued slot to the workers. Prior is the text that PriorContext
+// job returns the event that sends an issued slot to the workers. Prior is the text that priorContext
 // made for it.
-func (r *Review) Job(plan *schemas.Plan, slot *ledger.Slot, prior string) schemas.Event {
+func (r *Review) job(plan *schemas.Plan, slot *ledger.Slot, prior string) schemas.Event {
 	job := schemas.Job{Origin: plan.Origin, Snapshot: plan.Snapshot, Models: r.Models[slot.Seat], NoCache: plan.NoCache}
 	switch slot.Round {
 	case Analysis:
@@ -79,8 +79,8 @@ func (r *Review) led(slot *ledger.Slot) bool {
 	return false
 }
 
-// Awaited returns the finished slots whose findings a slot was waiting to read.
-func (r *Review) Awaited(slot *ledger.Slot) []*ledger.Slot {
+// awaited returns the finished slots whose findings a slot was waiting to read.
+func (r *Review) awaited(slot *ledger.Slot) []*ledger.Slot {
 	if len(slot.After) == 0 {
 		return nil
 	}
@@ -89,8 +89,8 @@ func (r *Review) Awaited(slot *ledger.Slot) []*ledger.Slot {
 	})
 }
 
-// PriorContext tells a faction the top finding of each one that it depends on, and not to repeat them.
-func PriorContext(plan *schemas.Plan, answers []Answer) string {
+// priorContext tells a faction the top finding of each one that it depends on, and not to repeat them.
+func priorContext(plan *schemas.Plan, answers []Answer) string {
 	if len(answers) == 0 {
 		return ""
 	}

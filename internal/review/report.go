@@ -12,7 +12,7 @@ import (
 
 // draft is the report without its findings: who read what, and at what cost.
 func (r *Review) draft(plan *schemas.Plan, evidence Evidence, findings []schemas.Finding, now time.Time) schemas.Report {
-	report := r.Unreviewed(schemas.Failed, "", now)
+	report := r.unreviewed(schemas.Failed, "", now)
 	report.Topic, report.Origin, report.Budget = plan.Topic, plan.Origin, r.Ledger.Budget
 	report.Analyzers = evidence.Analysis.Runs
 	for _, slot := range r.Ledger.InRound(Analysis) {

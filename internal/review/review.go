@@ -3,7 +3,6 @@
 package review
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -68,61 +67,10 @@ func (r *Review) Alarm() *schemas.Alarm {
 	return alarm
 }
 
-// Suspend stops the spending until the review is resumed.
-func (r *Review) Suspend() []schemas.Event {
-	if r.Status != schemas.Running {
-		return nil
-	}
-	r.Status = schemas.Suspended
-	return []schemas.Event{r.Ledger.Halt()}
-}
-
-// Terms are what the caller of a resumption brings to it.
-type Terms struct {
-	Lane    schemas.Lane
-	Models  map[string][]string
-	Budget  int
-	Timeout time.Duration
-}
-
-// Adopt moves an unfinished review to the caller's lane. Jobs that are done stay done.
-func (r *Review) Adopt(terms Terms) []schemas.Event {
-	halt := r.Ledger.Halt()
-	r.reopen(terms)
-	return []schemas.Event{halt}
-}
-
-// Successor returns a new review that goes on from one that ended short, with its finished readings.
-func (r *Review) Successor(id string, terms Terms, now time.Time) Review {
-	next := Open(schemas.Admission{ID: id, Digest: r.Digest, Mode: r.Mode, Plan: r.Plan}, terms.Lane, now)
-	r.Upgrade()
-	next.Target, next.Resumes, next.Ledger.Holdback = r.Target, r.ID, r.Ledger.Holdback
-	for _, slot := range r.Ledger.Slots {
-		switch {
-		case slot.Round == Verifying:
-			continue
-		case slot.Round == Analysis:
-			// Analyzers cost nothing, and what stopped them may have been mended.
-			slot.Status = ledger.Waiting
-		case slot.Status == ledger.Done:
-			slot.From = r.Ledger.JobID(&slot).Run.ID
-		}
-		next.Ledger.Slots = append(next.Ledger.Slots, slot)
-	}
-	next.reopen(terms)
-	return next
-}
-
-func (r *Review) reopen(terms Terms) {
-	r.Status, r.Models = schemas.Running, maps.Clone(terms.Models)
-	r.Ledger.Reopen(terms.Lane, terms.Budget, terms.Timeout)
-	r.Ledger.Holdback = min(r.Ledger.Holdback, terms.Budget/holdbackShare)
-}
-
 // Close ends the review with its report.
 func (r *Review) Close(report schemas.Report) []schemas.Event {
 	// The decision is on its way before anyone can read of it.
-	events := r.Refer(r.Ledger.Lane, report)
+	events := r.refer(r.Ledger.Lane, report)
 	// A job that was given up on may still be spending.
 	if !r.Ledger.Settled() || slices.ContainsFunc(r.Ledger.Slots, func(s ledger.Slot) bool { return s.Status == ledger.Failed }) {
 		events = append(events, r.Ledger.Halt())
@@ -137,8 +85,8 @@ func (r *Review) Close(report schemas.Report) []schemas.Event {
 	return events
 }
 
-// Unreviewed is the report of a review that has nothing to show but its reason.
-func (r *Review) Unreviewed(status schemas.Status, reason string, now time.Time) schemas.Report {
+// unreviewed is the report of a review that has nothing to show but its reason.
+func (r *Review) unreviewed(status schemas.Status, reason string, now time.Time) schemas.Report {
 	return schemas.Report{
 		Format: schemas.ReportFormat, ReviewID: r.ID, Status: status, Error: reason, Mode: r.Mode, Target: r.Target,
 		Resumes: r.Resumes, Started: r.Started, Finished: now,

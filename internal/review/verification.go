@@ -17,12 +17,12 @@ type StoredBatch struct {
 	Bundle int         `json:"bundle,omitempty"`
 }
 
-// Verified reports whether the verifier has had its turn.
-func (r *Review) Verified() bool { return len(r.Ledger.InRound(Verifying)) > 0 }
+// verified reports whether the verifier has had its turn.
+func (r *Review) verified() bool { return len(r.Ledger.InRound(Verifying)) > 0 }
 
-// Verify puts the verifier in line for each batch, with all that is left of the budget. A slot's
+// verify puts the verifier in line for each batch, with all that is left of the budget. A slot's
 // Bundle numbers its batch.
-func (r *Review) Verify(plan *schemas.Plan, batches []StoredBatch) {
+func (r *Review) verify(plan *schemas.Plan, batches []StoredBatch) {
 	r.Batches, r.Ledger.Holdback = batches, 0
 	for i, batch := range batches {
 		need := plan.Bundles[batch.Bundle].Tokens + plan.Seats[0].Tokens + text.Tokens(batch.Ref.Size)
@@ -30,9 +30,9 @@ func (r *Review) Verify(plan *schemas.Plan, batches []StoredBatch) {
 	}
 }
 
-// Upgrade drops the verification that a review of format version 1 had begun. That one ruled on
+// upgrade drops the verification that a review of format version 1 had begun. That one ruled on
 // groups of findings, so it is done again.
-func (r *Review) Upgrade() {
+func (r *Review) upgrade() {
 	r.Ledger.Slots = slices.DeleteFunc(r.Ledger.Slots, func(slot ledger.Slot) bool { return slot.Round == "verify" })
 }
 

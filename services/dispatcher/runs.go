@@ -136,7 +136,7 @@ func (d *orders) jobFinished(ctx context.Context, receipt schemas.Receipt) error
 		if events := r.Proceed(m); slot.Status != ledger.Done {
 			return events, nil
 		}
-		result, _, err := outcomes.Reply[schemas.TaskResult](ctx, outcomes.New(d.bus), receipt.Job)
+		result, err := outcomes.New(d.bus).Reply[schemas.TaskResult](ctx, receipt.Job)
 		if bus.IsTransient(ctx, err) {
 			return nil, err
 		}

@@ -124,7 +124,7 @@ func (j *judge) supervisorAnswered(ctx context.Context, receipt schemas.Receipt)
 	var counsel schemas.Counsel
 	said := []string{"It could not be consulted: " + cmp.Or(receipt.Error, "its worker stopped")}
 	if receipt.Status == schemas.JobDone {
-		if counsel, _, err = outcomes.Reply[schemas.Counsel](ctx, outcomes.New(j.bus), receipt.Job); err != nil {
+		if counsel, err = outcomes.New(j.bus).Reply[schemas.Counsel](ctx, receipt.Job); err != nil {
 			return err
 		}
 		said = counsel.Patterns

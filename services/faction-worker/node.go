@@ -14,7 +14,6 @@ import (
 	"fleet/internal/deliberation/rebuttal"
 	"fleet/internal/job/ledger"
 	"fleet/internal/llm/conversation"
-	"fleet/internal/store/outcomes"
 	"fleet/internal/store/records"
 	"fleet/internal/target/git"
 	"fleet/schemas"
@@ -151,11 +150,11 @@ func (c *nodeJob) load(ctx context.Context, input schemas.Surgery) (err error) {
 		}
 		switch seat := id.Bundle % 2; schemas.JobKind(id.Round) {
 		case schemas.InvestigateJob:
-			c.Diagnoses[seat], _, err = outcomes.Reply[schemas.Diagnosis](ctx, c.outcomes, id)
+			c.Diagnoses[seat], err = c.outcomes.Reply[schemas.Diagnosis](ctx, id)
 		case schemas.ExamineJob:
-			c.Examinations[seat], _, err = outcomes.Reply[schemas.Examination](ctx, c.outcomes, id)
+			c.Examinations[seat], err = c.outcomes.Reply[schemas.Examination](ctx, id)
 		case schemas.OperateJob:
-			c.Work, _, err = outcomes.Reply[schemas.Verdict](ctx, c.outcomes, id)
+			c.Work, err = c.outcomes.Reply[schemas.Verdict](ctx, id)
 		}
 	}
 	return err

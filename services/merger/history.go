@@ -10,8 +10,8 @@ import (
 	"fleet/schemas"
 )
 
-// conclude gives the review's rules the past of its branch, and records what they leave open.
-func (m *reviews) conclude(ctx context.Context, r *review.Review, plan *schemas.Plan, evidence review.Evidence) (conclusion review.Conclusion, err error) {
+// compareWithHistory gives the review's rules the past of its branch, and records what they leave open.
+func (m *reviews) compareWithHistory(ctx context.Context, r *review.Review, plan *schemas.Plan, evidence review.Evidence) (conclusion review.Conclusion, err error) {
 	if !review.Remembers(plan) {
 		return r.Conclude(plan, evidence, m.clock.Now()), nil
 	}

@@ -29,7 +29,7 @@ type chief struct {
 func Rebuttals(b *bus.Bus, clock clockwork.Clock, terms rebuttal.Terms) bus.Service {
 	c := &chief{bus: b, clock: clock, terms: terms, store: records.Rebuttals(b), outcomes: outcomes.New(b)}
 	wake := func(ctx context.Context, _ string) state.Rule[rebuttal.Record] {
-		return func(r *rebuttal.Record) ([]schemas.Event, error) { return c.proceed(ctx, r) }
+		return c.supply(ctx, func(*rebuttal.Record, *rebuttal.Step) ([]schemas.Event, error) { return nil, nil })
 	}
 	return bus.Service{
 		Routes: []bus.Route{{Inbox: schemas.RebuttalInbox, Slots: eventsAtOnce, Handle: bus.ByType(map[string]bus.Handler{
@@ -49,39 +49,69 @@ func Rebuttals(b *bus.Bus, clock clockwork.Clock, terms rebuttal.Terms) bus.Serv
 	}
 }
 
+// chiefRule is a pure step of a rebuttal.
+type chiefRule func(*rebuttal.Record, *rebuttal.Step) ([]schemas.Event, error)
+
 // update applies a rule to a rebuttal and moves it on. A refusal changes nothing, and is an answer, not an error.
-func (c *chief) update(ctx context.Context, id string, rule state.Rule[rebuttal.Record]) (schemas.Acceptance, error) {
+func (c *chief) update(ctx context.Context, id string, apply chiefRule) (schemas.Acceptance, error) {
 	if !schemas.ValidID(id) {
 		return answer(id, "", unknownTask(id))
 	}
-	r, err := c.store.Update(ctx, id, func(r *rebuttal.Record) ([]schemas.Event, error) {
-		readers := r.Readers()
-		events, err := rule(r)
-		if err != nil {
-			return nil, err
-		}
-		// The mailbox entry is written before the task. Readers skip an entry that has no task, but would never find a task that has no entry.
-		for _, reader := range r.Readers() {
-			if !slices.Contains(readers, reader) {
-				if err := records.Mailboxes(c.bus).Put(ctx, reader+"."+id, []byte(id)); err != nil {
-					return nil, err
-				}
-			}
-		}
-		more, err := c.proceed(ctx, r)
-		return append(events, more...), err
-	})
+	r, err := c.store.UpdateWithInputs(ctx, id, func() state.Rule[rebuttal.Record] { return c.supply(ctx, apply) })
 	return answer(id, r.Phase, err)
 }
 
 // change is update for a rebuttal that must exist.
-func (c *chief) change(ctx context.Context, id string, rule state.Rule[rebuttal.Record]) (schemas.Acceptance, error) {
-	return c.update(ctx, id, func(r *rebuttal.Record) ([]schemas.Event, error) {
+func (c *chief) change(ctx context.Context, id string, apply chiefRule) (schemas.Acceptance, error) {
+	return c.update(ctx, id, func(r *rebuttal.Record, step *rebuttal.Step) ([]schemas.Event, error) {
 		if r.ID == "" {
 			return nil, unknownTask(id)
 		}
-		return rule(r)
+		return apply(r, step)
 	})
+}
+
+// supply runs a rule and then moves the rebuttal on. Between two runs of that, the store writes what
+// the record has come to refer to, and reads the packets for a decision.
+func (c *chief) supply(ctx context.Context, apply chiefRule) state.Rule[rebuttal.Record] {
+	var task *schemas.Rebuttal
+	now, stored, listed := c.clock.Now(), 0, 0
+	return func(r *rebuttal.Record) ([]schemas.Event, error) {
+		step, readers := &rebuttal.Step{Terms: c.terms, Now: now}, r.Readers()
+		events, err := apply(r, step)
+		if err != nil {
+			return nil, err
+		}
+		more, lacksTask := r.Proceed(task, step)
+		newcomers := slices.DeleteFunc(r.Readers(), func(reader string) bool { return slices.Contains(readers, reader) })
+		if !lacksTask && stored == len(step.Content) && listed == len(newcomers) {
+			return append(events, more...), nil
+		}
+		return nil, state.Need(func() error {
+			err := c.prepare(ctx, r.ID, step.Content[stored:], newcomers[listed:])
+			if stored, listed = len(step.Content), len(newcomers); err == nil && lacksTask {
+				task = new(schemas.Rebuttal)
+				*task, err = records.Task(ctx, c.bus, r)
+			}
+			return err
+		})
+	}
+}
+
+// prepare writes what must be there before a task's record is. Readers skip a mailbox entry that has
+// no task, but would never find a task that has no entry.
+func (c *chief) prepare(ctx context.Context, id string, content []any, readers []string) error {
+	for _, packet := range content {
+		if _, err := c.bus.Store(ctx, packet); err != nil {
+			return err
+		}
+	}
+	for _, reader := range readers {
+		if err := records.Mailboxes(c.bus).Put(ctx, reader+"."+id, []byte(id)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func unknownTask(id string) error {
@@ -95,26 +125,13 @@ func answer(id string, phase schemas.Phase, err error) (schemas.Acceptance, erro
 	return schemas.Acceptance{TaskID: id, Status: phase}, err
 }
 
-// proceed sends out the jobs whose turn has come, or decides.
-func (c *chief) proceed(ctx context.Context, r *rebuttal.Record) ([]schemas.Event, error) {
-	now, was := c.clock.Now(), r.Phase
-	if !r.Advance(now) {
-		return append(r.Issue(now), r.Ended(was)...), nil
-	}
-	task, err := records.Task(ctx, c.bus, r)
-	if err != nil {
-		return nil, err
-	}
-	decision := rebuttal.Decide(task, now)
-	task.Decision = &decision
-	ref, err := c.bus.Store(ctx, decision)
-	events := append(r.Refer(r.Ledger.Lane, task), r.Conclude(decision, ref))
-	return append(events, r.Ended(was)...), err
-}
-
 func (c *chief) jobFinished(ctx context.Context, receipt schemas.Receipt) error {
-	acceptance, err := c.change(ctx, receipt.Job.Run.ID, func(r *rebuttal.Record) ([]schemas.Event, error) {
-		return nil, c.finish(ctx, r, receipt)
+	ending, err := c.ending(ctx, receipt)
+	if err != nil {
+		return err
+	}
+	acceptance, err := c.change(ctx, receipt.Job.Run.ID, func(r *rebuttal.Record, step *rebuttal.Step) ([]schemas.Event, error) {
+		return nil, r.Finish(ending, step)
 	})
 	if acceptance.Refused != nil {
 		return bus.Poison(acceptance.Refused)
@@ -122,31 +139,17 @@ func (c *chief) jobFinished(ctx context.Context, receipt schemas.Receipt) error 
 	return err
 }
 
-// finish records how a job ended, and takes its packet if it made one.
-func (c *chief) finish(ctx context.Context, r *rebuttal.Record, receipt schemas.Receipt) error {
-	done := len(r.Ledger.Finished())
-	r.Ledger.Finish(receipt)
-	job := receipt.Job
-	if len(r.Ledger.Finished()) == done || !r.Current(job) {
-		return nil
+// ending adds to a job's receipt the packet that it made.
+func (c *chief) ending(ctx context.Context, receipt schemas.Receipt) (ending rebuttal.Ending, err error) {
+	ending.Receipt = receipt
+	switch kind := schemas.JobKind(receipt.Job.Round); {
+	case receipt.Status != schemas.JobDone:
+	case kind == schemas.VerdictJob:
+		ending.Packet.Verdict, err = c.outcomes.Reply[*schemas.Verdict](ctx, receipt.Job)
+	case kind == schemas.CritiqueJob:
+		ending.Packet.Critique, err = c.outcomes.Reply[*schemas.Critique](ctx, receipt.Job)
 	}
-	var packet rebuttal.Packet
-	var err error
-	switch schemas.JobKind(job.Round) {
-	case schemas.VerdictJob:
-		packet.Verdict, _, err = outcomes.Reply[*schemas.Verdict](ctx, c.outcomes, job)
-	case schemas.CritiqueJob:
-		packet.Critique, _, err = outcomes.Reply[*schemas.Critique](ctx, c.outcomes, job)
-	default:
-		return nil
-	}
-	if err == nil {
-		_, err = c.take(ctx, r, packet)
-	}
-	if _, superseded := errors.AsType[*schemas.Refused](err); superseded {
-		return nil
-	}
-	return err
+	return ending, err
 }
 
 // nodeStarted gives a node the work of the briefs that came before it did.
@@ -156,12 +159,9 @@ func (c *chief) nodeStarted(ctx context.Context, node string) error {
 	}
 	ids, err := c.store.Active(ctx)
 	for _, id := range ids {
-		_, failed := c.change(ctx, id, func(r *rebuttal.Record) ([]schemas.Event, error) {
-			if err := c.owns(r); err != nil {
-				return nil, err
-			}
+		_, failed := c.change(ctx, id, func(r *rebuttal.Record, step *rebuttal.Step) ([]schemas.Event, error) {
 			r.Enlist(node)
-			return nil, nil
+			return nil, r.CheckLane(step.Lane)
 		})
 		err = errors.Join(err, failed)
 	}
@@ -169,47 +169,46 @@ func (c *chief) nodeStarted(ctx context.Context, node string) error {
 }
 
 func (c *chief) settled(ctx context.Context, decision schemas.Decision) error {
-	_, err := c.change(ctx, decision.Source.ID, func(r *rebuttal.Record) ([]schemas.Event, error) {
+	_, err := c.change(ctx, decision.Source.ID, func(r *rebuttal.Record, _ *rebuttal.Step) ([]schemas.Event, error) {
 		r.Answered = true
 		return nil, nil
 	})
 	return err
 }
 
-// owns keeps one lane's packets and nodes out of another's rebuttal.
-func (c *chief) owns(r *rebuttal.Record) error {
-	if r.Ledger.Lane != c.terms.Lane {
-		return rebuttal.Refuse(schemas.Conflicting, "task %s belongs to another command or server", r.ID)
-	}
-	return nil
-}
-
 func (c *chief) cancel(ctx context.Context, id string) (schemas.Acceptance, error) {
-	return c.change(ctx, id, func(r *rebuttal.Record) ([]schemas.Event, error) { return r.Cancel(), nil })
+	return c.change(ctx, id, func(r *rebuttal.Record, _ *rebuttal.Step) ([]schemas.Event, error) { return r.Cancel(), nil })
 }
 
-// resume goes on with a rebuttal whose command has ended, or that ended short.
 func (c *chief) resume(ctx context.Context, id string) (schemas.Acceptance, error) {
-	return c.change(ctx, id, func(r *rebuttal.Record) ([]schemas.Event, error) {
-		lane, shared := r.Ledger.Lane, r.Ledger.Lane == schemas.SharedLane
-		switch {
-		case r.Decision.Digest != "":
-			// The command that ran it may have been killed before its escalator heard of the call.
-			task, err := records.Task(ctx, c.bus, r)
-			return r.Refer(c.terms.Lane, task), err
-		case r.Phase.Active() && lane == c.terms.Lane:
-			return nil, nil
-		case shared && lane != c.terms.Lane:
-			return nil, rebuttal.Refuse(schemas.Conflicting, "task %s belongs to a server, which goes on with it by itself: start `fleet serve`, or set FLEET_SERVER", r.ID)
-		case !shared && c.terms.Lane == schemas.SharedLane:
-			return nil, rebuttal.Refuse(schemas.Conflicting, "task %s ran on local nodes: resume it without FLEET_SERVER", r.ID)
-		case r.Phase.Active() && c.bus.Alive(ctx, lane):
-			return nil, rebuttal.Refuse(schemas.Conflicting, "task %s is still running in another command", r.ID)
-		}
-		receipts, err := unreported(ctx, c.outcomes, &r.Ledger)
-		for _, receipt := range receipts {
-			err = errors.Join(err, c.finish(ctx, r, receipt))
-		}
-		return []schemas.Event{r.Adopt(c.terms, c.clock.Now())}, err
-	})
+	found, err := c.inquire(ctx, id)
+	if err != nil {
+		return answer(id, "", err)
+	}
+	return c.change(ctx, id, func(r *rebuttal.Record, step *rebuttal.Step) ([]schemas.Event, error) { return r.Resume(found, step) })
+}
+
+// inquire finds out what the rule for resuming a rebuttal must know.
+func (c *chief) inquire(ctx context.Context, id string) (found rebuttal.Resumption, err error) {
+	if !schemas.ValidID(id) {
+		return found, unknownTask(id)
+	}
+	r, err := c.store.Get(ctx, id)
+	switch {
+	case errors.Is(err, bus.ErrNotFound):
+		return found, unknownTask(id)
+	case err != nil:
+		return found, err
+	case r.Decision.Digest != "":
+		found.Task, err = records.Task(ctx, c.bus, &r)
+		return found, err
+	case !c.bus.Alive(ctx, r.Ledger.Lane):
+		found.Abandoned = r.Ledger.Lane
+	}
+	receipts, err := c.outcomes.Unreported(ctx, &r.Ledger)
+	for _, receipt := range receipts {
+		ending, failed := c.ending(ctx, receipt)
+		found.Unreported, err = append(found.Unreported, ending), errors.Join(err, failed)
+	}
+	return found, err
 }

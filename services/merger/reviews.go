@@ -63,114 +63,79 @@ func Reviews(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, settings conf
 	}
 }
 
+// rule is a pure step of a review. It returns a *review.Need for any input that it lacks.
+type rule func(*review.Review, *review.Inputs) ([]schemas.Event, error)
+
 // update applies a rule to a review, and signals where that leaves it.
-func (m *reviews) update(ctx context.Context, id string, rule state.Rule[review.Review]) (schemas.Progress, error) {
+func (m *reviews) update(ctx context.Context, id string, apply rule) (review.Review, error) {
 	if !schemas.ValidID(id) {
-		return schemas.Progress{}, bus.Poison(fmt.Errorf("there is no review %q", id))
+		return review.Review{}, unknownReview(id)
 	}
-	r, err := m.store.Update(ctx, id, rule)
-	if err != nil {
-		return schemas.Progress{}, err
+	r, err := m.store.UpdateWithInputs(ctx, id, func() state.Rule[review.Review] { return m.supply(ctx, apply) })
+	if err == nil {
+		m.bus.Signal(ctx, schemas.ProgressSubject(id), schemas.TypeReviewProgress, r.Progress())
 	}
-	progress := r.Progress()
-	m.bus.Signal(ctx, schemas.ProgressSubject(id), schemas.TypeReviewProgress, progress)
-	return progress, nil
+	return r, err
 }
 
 // change is update for a review that must exist.
-func (m *reviews) change(ctx context.Context, id string, rule state.Rule[review.Review]) (schemas.Progress, error) {
-	return m.update(ctx, id, func(r *review.Review) ([]schemas.Event, error) {
+func (m *reviews) change(ctx context.Context, id string, apply rule) (review.Review, error) {
+	return m.update(ctx, id, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
 		if r.ID == "" {
-			return nil, bus.Poison(fmt.Errorf("there is no review %q", id))
+			return nil, unknownReview(id)
 		}
-		return rule(r)
+		return apply(r, in)
 	})
 }
 
+func unknownReview(id string) error { return bus.Poison(fmt.Errorf("there is no review %q", id)) }
+
 func (m *reviews) admitted(ctx context.Context, admission schemas.Admission) error {
-	_, err := m.update(ctx, admission.ID, func(r *review.Review) ([]schemas.Event, error) {
-		if r.ID != "" && r.Digest != admission.Digest {
+	if admission.Mode == schemas.DebateMode {
+		if used, err := decided(ctx, m.bus, schemas.Run{Kind: review.RunKind, ID: admission.ID}); err != nil {
+			return err
+		} else if used {
+			admission.Rejection = "the id was that of an earlier debate, whose decision is kept: choose another"
+		}
+	}
+	_, err := m.update(ctx, admission.ID, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
+		switch {
+		case r.ID == "":
+			return r.Admit(admission, m.lane, in)
+		case r.Digest != admission.Digest:
 			return nil, bus.Poison(fmt.Errorf("the id %s already belongs to a review of other content", r.ID))
 		}
-		if r.ID != "" {
-			return nil, nil
-		}
-		*r = review.Open(admission, m.lane, m.clock.Now())
-		rejection := admission.Rejection
-		if admission.Mode == schemas.DebateMode {
-			if used, err := decided(ctx, m.bus, r.Ledger.Run); err != nil {
-				return nil, err
-			} else if used {
-				rejection = "the id was that of an earlier debate, whose decision is kept: choose another"
-			}
-		}
-		if rejection != "" {
-			return r.Close(r.Unreviewed(schemas.Rejected, rejection, m.clock.Now())), nil
-		}
-		return m.withPlan(ctx, r, func(plan *schemas.Plan) ([]schemas.Event, error) {
-			r.Begin(plan)
-			return m.advance(ctx, r, plan)
-		})
+		return nil, nil
 	})
 	return err
 }
 
 func (m *reviews) jobStarted(ctx context.Context, job schemas.JobID) error {
-	_, err := m.change(ctx, job.Run.ID, func(r *review.Review) ([]schemas.Event, error) {
-		r.Ledger.Start(job, m.clock.Now())
+	_, err := m.change(ctx, job.Run.ID, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
+		r.Ledger.Start(job, in.Now)
 		return nil, nil
 	})
 	return err
 }
 
 func (m *reviews) jobFinished(ctx context.Context, receipt schemas.Receipt) error {
-	_, err := m.change(ctx, receipt.Job.Run.ID, func(r *review.Review) ([]schemas.Event, error) {
+	_, err := m.change(ctx, receipt.Job.Run.ID, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
 		r.Ledger.Finish(receipt)
-		return m.proceed(ctx, r)
+		return r.Proceed(in)
 	})
 	return err
 }
 
 func (m *reviews) expire(ctx context.Context, _ string) state.Rule[review.Review] {
-	return func(r *review.Review) ([]schemas.Event, error) {
-		if r.Status == schemas.Running {
-			r.Ledger.Expire(m.clock.Now())
-		}
-		return m.proceed(ctx, r)
-	}
+	return m.supply(ctx, (*review.Review).Expire)
 }
 
-func (m *reviews) proceed(ctx context.Context, r *review.Review) ([]schemas.Event, error) {
-	if r.Status != schemas.Running {
-		return nil, nil
-	}
-	return m.withPlan(ctx, r, func(plan *schemas.Plan) ([]schemas.Event, error) { return m.advance(ctx, r, plan) })
+func (m *reviews) suspend(ctx context.Context, id string) (schemas.Progress, error) {
+	r, err := m.change(ctx, id, func(r *review.Review, _ *review.Inputs) ([]schemas.Event, error) { return r.Suspend(), nil })
+	return r.Progress(), err
 }
 
-// withPlan runs a step of a review. A fault that no retry will fix, such as content that is gone,
-// still gives the review its result.
-func (m *reviews) withPlan(ctx context.Context, r *review.Review, step func(*schemas.Plan) ([]schemas.Event, error)) (events []schemas.Event, err error) {
-	plan, err := m.plan(ctx, r.Plan)
-	if err == nil {
-		events, err = step(plan)
-	}
-	if err != nil && !bus.IsTransient(ctx, err) {
-		return r.Close(r.Unreviewed(schemas.Failed, err.Error(), m.clock.Now())), nil
-	}
-	return events, err
-}
-
-func (m *reviews) plan(ctx context.Context, ref schemas.Ref) (*schemas.Plan, error) {
-	if plan, ok := m.plans.Get(ref); ok {
-		return plan, nil
-	}
-	plan, err := bus.Load[schemas.Plan](ctx, m.bus, ref)
-	if err == nil {
-		err = schemas.CheckFormat(plan.Format, schemas.PlanFormat)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the review's plan: %w", err)
-	}
-	m.plans.Add(ref, &plan)
-	return &plan, nil
+func (m *reviews) cancel(ctx context.Context, id string) (schemas.Progress, error) {
+	r, err := m.change(ctx, id, (*review.Review).Cancel)
+	return r.Progress(), err
 }

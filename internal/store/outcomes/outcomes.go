@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"fleet/internal/bus"
+	"fleet/internal/job/ledger"
 	"fleet/schemas"
 )
 
@@ -89,11 +90,37 @@ func (s Store) Settle(ctx context.Context, claim Record, outcome schemas.Outcome
 	}
 }
 
-// Reply returns the reply of an attempt that is done, and its notes.
-func Reply[T any](ctx context.Context, s Store, id schemas.JobID) (reply T, notes []string, err error) {
+// Whole returns the outcome of an attempt that is done, with its reply inline.
+func (s Store) Whole(ctx context.Context, id schemas.JobID) (schemas.Outcome, error) {
 	record, err := s.Get(ctx, id)
 	if err == nil {
-		reply, err = bus.Unpack[T](ctx, s.bus, record.Reply)
+		record.Reply, err = s.bus.Inline(ctx, record.Reply)
 	}
-	return reply, record.Notes, err
+	return record.Outcome, err
+}
+
+// Reply returns the reply of an attempt that is done.
+func (s Store) Reply[T any](ctx context.Context, id schemas.JobID) (reply T, err error) {
+	outcome, err := s.Whole(ctx, id)
+	if err == nil {
+		err = json.Unmarshal(outcome.Reply.Inline, &reply)
+	}
+	return reply, err
+}
+
+// Unreported returns the receipts of a ledger's jobs that have ended without the ledger hearing of it.
+func (s Store) Unreported(ctx context.Context, l *ledger.Ledger) ([]schemas.Receipt, error) {
+	var receipts []schemas.Receipt
+	for i := range l.Slots {
+		if slot := &l.Slots[i]; slot.InFlight() {
+			record, err := s.Get(ctx, l.JobID(slot))
+			if err != nil && !errors.Is(err, bus.ErrNotFound) {
+				return nil, err
+			}
+			if record.Status != "" {
+				receipts = append(receipts, record.Receipt)
+			}
+		}
+	}
+	return receipts, nil
 }

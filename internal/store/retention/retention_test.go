@@ -63,7 +63,7 @@ func (s stored) left(t *testing.T, b *bus.Bus) string {
 	ctx := t.Context()
 	_, record := records.Reviews(b).Get(ctx, s.id)
 	_, snapshot := bus.Load[string](ctx, b, s.snapshot)
-	_, _, reply := outcomes.Reply[string](ctx, outcomes.New(b), s.job)
+	_, reply := outcomes.New(b).Reply[string](ctx, s.job)
 	_, result := b.Last(ctx, schemas.ResultSubject(s.id))
 	var pieces []string
 	for i, err := range []error{record, snapshot, reply, result} {

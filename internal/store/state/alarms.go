@@ -131,7 +131,7 @@ func (s *Store[T]) Sweep(ctx context.Context, lane schemas.Lane, clock clockwork
 		case entry := <-due:
 			rings.Go(func() error {
 				id := strings.TrimPrefix(entry.Key, s.sharedKey(""))
-				if err := s.ring(ctx, id, entry, wake(ctx, id)); err != nil && ctx.Err() == nil {
+				if err := s.ring(ctx, id, entry, func() Rule[T] { return wake(ctx, id) }); err != nil && ctx.Err() == nil {
 					s.bus.Log.Warn("alarm failed", "kind", s.kind.Name, "id", id, "error", err)
 					time.AfterFunc(retryAfter, func() { send(ctx, due, entry) })
 				}
@@ -155,7 +155,7 @@ func send(ctx context.Context, entries chan<- bus.Entry, entry bus.Entry) {
 }
 
 // ring wakes a record, then moves its alarm on unless somebody else has changed that meanwhile.
-func (s *Store[T]) ring(ctx context.Context, id string, entry bus.Entry, wake Rule[T]) error {
+func (s *Store[T]) ring(ctx context.Context, id string, entry bus.Entry, wake func() Rule[T]) error {
 	record, err := s.update(ctx, id, wake, true)
 	// An alarm is written before its record, so only an old one without a record is an orphan.
 	if errors.Is(err, errNoRecord) && time.Since(entry.Written) > time.Minute {

@@ -37,6 +37,12 @@ type Kind struct {
 // from it discards its changes.
 type Rule[T any] func(record *T) ([]schemas.Event, error)
 
+// Need is the error of a rule that lacks an input from outside its record. The store calls it to
+// fetch that input, and then applies the rule again, so that the rule itself does no I/O.
+type Need func() error
+
+func (Need) Error() string { return "the rule lacks an input" }
+
 // Store holds the records of one kind.
 type Store[T any] struct {
 	bus     *bus.Bus
@@ -125,15 +131,21 @@ func (s *Store[T]) Delete(ctx context.Context, id string) error {
 // Update applies a rule to a record, and returns once the result is stored and its events are
 // published, with any that an earlier update left behind.
 func (s *Store[T]) Update(ctx context.Context, id string, rule Rule[T]) (T, error) {
-	return s.update(ctx, id, rule, false)
+	return s.UpdateWithInputs(ctx, id, func() Rule[T] { return rule })
 }
 
-func (s *Store[T]) update(ctx context.Context, id string, rule Rule[T], ringing bool) (T, error) {
+// UpdateWithInputs is Update for a rule that may return a Need. If another writer changes the record
+// meanwhile, newRule is called again, so that nothing fetched for the older version is used.
+func (s *Store[T]) UpdateWithInputs(ctx context.Context, id string, newRule func() Rule[T]) (T, error) {
+	return s.update(ctx, id, newRule, false)
+}
+
+func (s *Store[T]) update(ctx context.Context, id string, newRule func() Rule[T], ringing bool) (T, error) {
 	lock := &s.locks[maphash.String(s.seed, id)%uint64(len(s.locks))]
 	lock.Lock()
 	defer lock.Unlock()
 	for {
-		record, err := s.attempt(ctx, id, rule, ringing)
+		record, err := s.attempt(ctx, id, newRule(), ringing)
 		if !errors.Is(err, bus.ErrConflict) {
 			return record, err
 		}
@@ -155,6 +167,14 @@ func (s *Store[T]) attempt(ctx context.Context, id string, rule Rule[T], ringing
 		return record, err
 	}
 	events, err := rule(&record)
+	for need := Need(nil); errors.As(err, &need); {
+		if err := need(); err != nil {
+			return record, err
+		}
+		if record, err = decodeState[T](stored); err == nil {
+			events, err = rule(&record)
+		}
+	}
 	if err != nil {
 		return record, err
 	}
@@ -205,11 +225,16 @@ func (s *Store[T]) read(ctx context.Context, id string) (record T, stored envelo
 func (s *Store[T]) decode(entry bus.Entry) (record T, stored envelope, err error) {
 	if err = json.Unmarshal(entry.Value, &stored); err == nil {
 		if err = schemas.CheckFormat(stored.Format, s.kind.Format); err == nil {
-			err = json.Unmarshal(stored.State, &record)
+			record, err = decodeState[T](stored)
 		}
 	}
 	if err != nil {
 		err = fmt.Errorf("stored record %s of %s: %w", entry.Key, s.kind.Name, err)
 	}
 	return record, stored, err
+}
+
+func decodeState[T any](stored envelope) (record T, err error) {
+	err = json.Unmarshal(stored.State, &record)
+	return record, err
 }

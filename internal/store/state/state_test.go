@@ -123,3 +123,27 @@ func TestAlarmSetBeforeARestartRingsWhenDue(t *testing.T) {
 		t.Fatalf("active %v, error %v", ids, err)
 	}
 }
+
+func TestANeedIsMetAgainWhenAnotherWriterCameBetween(t *testing.T) {
+	t.Parallel()
+	b := bustest.New(t)
+	var fetchedFor []int
+	got, err := New[counter](b, kind).UpdateWithInputs(t.Context(), "c", func() Rule[counter] {
+		input := 0
+		return func(c *counter) ([]schemas.Event, error) {
+			if c.Count++; input > 0 {
+				c.Count += input
+				return nil, nil
+			}
+			return nil, Need(func() (err error) {
+				if input, fetchedFor = 100*c.Count, append(fetchedFor, c.Count); len(fetchedFor) == 1 {
+					_, err = New[counter](b, kind).Update(t.Context(), "c", func(c *counter) ([]schemas.Event, error) { c.Count = 4; return nil, nil })
+				}
+				return err
+			})
+		}
+	})
+	if err != nil || got.Count != 505 || len(fetchedFor) != 2 {
+		t.Errorf("count %d, fetched for %v, error %v", got.Count, fetchedFor, err)
+	}
+}
