@@ -43,7 +43,7 @@ func (w *worker) converseWithTools(ctx context.Context, job schemas.Job, spec co
 	root := w.Root(job.Origin.Repository)
 	var opened *tree.Tree
 	open := sync.OnceValues(func() (*tree.Tree, error) {
-		snap, err := bus.Load[*schemas.Snapshot](ctx, w.bus, job.Snapshot)
+		snap, err := w.snapshots.get(ctx, job.Snapshot)
 		if err == nil {
 			opened = tree.Open(snap, root)
 		}

@@ -30,7 +30,7 @@ func (w *worker) explain(ctx context.Context, job schemas.Job) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	snap, err := bus.Load[*schemas.Snapshot](ctx, w.bus, job.Snapshot)
+	snap, err := w.snapshots.get(ctx, job.Snapshot)
 	if err != nil {
 		return result{}, err
 	}

@@ -30,7 +30,7 @@ func (w *worker) review(ctx context.Context, job schemas.Job) (result, error) {
 
 // consultTree adds to a reply what the merger needs to know of the repository.
 func (w *worker) consultTree(ctx context.Context, job schemas.Job, answer *schemas.Reply) error {
-	snap, err := bus.Load[*schemas.Snapshot](ctx, w.bus, job.Snapshot)
+	snap, err := w.snapshots.get(ctx, job.Snapshot)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (w *worker) analyze(ctx context.Context, job schemas.Job) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	snap, err := bus.Load[*schemas.Snapshot](ctx, w.bus, job.Snapshot)
+	snap, err := w.snapshots.get(ctx, job.Snapshot)
 	if err != nil {
 		return result{}, err
 	}

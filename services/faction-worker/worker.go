@@ -45,11 +45,12 @@ type Options struct {
 
 type worker struct {
 	Options
-	bus      *bus.Bus
-	lane     schemas.Lane
-	outcomes outcomes.Store
-	halts    *halts
-	prefixes *prefixes
+	bus       *bus.Bus
+	lane      schemas.Lane
+	outcomes  outcomes.Store
+	halts     *halts
+	prefixes  *prefixes
+	snapshots *snapshots
 }
 
 // result is what a job made. Its usage counts even if the job failed.
@@ -87,7 +88,10 @@ func New(b *bus.Bus, lane schemas.Lane, options Options) bus.Service {
 }
 
 func newWorker(b *bus.Bus, lane schemas.Lane, options Options) *worker {
-	return &worker{Options: options, bus: b, lane: lane, outcomes: outcomes.New(b), halts: newHalts(b), prefixes: newPrefixes(b)}
+	return &worker{
+		Options: options, bus: b, lane: lane, outcomes: outcomes.New(b),
+		halts: newHalts(b), prefixes: newPrefixes(b), snapshots: newSnapshots(b),
+	}
 }
 
 func (w *worker) service(routes ...bus.Route) bus.Service {

@@ -80,7 +80,7 @@ func TestAttemptRunsOnceHoweverOftenItIsIssued(t *testing.T) {
 		w.issue(key)
 		w.reports(schemas.JobDone)
 	}
-	reply, _, err := outcomes.Reply[schemas.Reply](t.Context(), outcomes.New(w.bus), w.job.ID)
+	reply, err := outcomes.New(w.bus).Reply[schemas.Reply](t.Context(), w.job.ID)
 	if err != nil || reply.Summary != "Sound." || len(w.model.Calls()) != 1 {
 		t.Errorf("reply %+v after %d calls, error %v", reply, len(w.model.Calls()), err)
 	}
