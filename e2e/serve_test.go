@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -119,4 +120,17 @@ func TestDebateTakesNoAnswerFromAnExpiredOne(t *testing.T) {
 	results := events[schemas.Report](u, conn, schemas.ResultSubject("d1"))
 	u.must(conn.Publish(schemas.RequestSubject, []byte(`{"id":"d1","mode":"debate","topic":"caching","confirm":true}`)))
 	contains(t, receive(t, results).Error, "earlier debate")
+}
+
+func TestAFactionWhoseWorkerDiedIsNotShownAsRunning(t *testing.T) {
+	script, _ := hangingOn("klingon")
+	u, _ := newUser(t).withModel(script)
+	_, exports := u.serve("dispatcher", "merger", "briefer")
+	remote := u.with("FLEET_SERVER=" + exports["NATS_URL"])
+	worker := remote.start("serve", "faction-worker")
+	remote.start("review", "--topic", "caching").says("federation: complete").says("ferengi: complete").says("klingon: running")
+	klingon := regexp.MustCompile(`klingon +(\w+)`)
+	equal(t, "with its worker", klingon.FindStringSubmatch(remote.run(0, "show", "last").stdout.String())[1], "running")
+	worker.kill()
+	equal(t, "with none", klingon.FindStringSubmatch(remote.run(0, "show", "last").says("with no worker").stdout.String())[1], "pending")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"fleet/internal/bus"
@@ -22,6 +23,8 @@ const stallCheck = 5 * time.Second
 type Client struct {
 	bus  *bus.Bus
 	lane schemas.Lane
+	// jobsStalled is set if the latest Health found that no server works on the jobs that wait.
+	jobsStalled atomic.Bool
 }
 
 // New returns a client of the lane.

@@ -38,7 +38,14 @@ func (c *Client) progress(ctx context.Context, id string, alive map[schemas.Lane
 			r.Status = schemas.Suspended
 		}
 	}
-	return r.Progress(), nil
+	progress := r.Progress()
+	// A worker that was killed had no chance to give its jobs back.
+	for i, seat := range progress.Seats {
+		if seat.Status == schemas.FactionRunning && r.Ledger.Lane == schemas.SharedLane && c.jobsStalled.Load() {
+			progress.Seats[i].Status = schemas.FactionPending
+		}
+	}
+	return progress, nil
 }
 
 // List returns up to limit reviews, finished or not, the latest first. Its time does not grow with

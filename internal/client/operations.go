@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"fleet/internal/bus"
 	"fleet/internal/store/health"
@@ -12,7 +13,11 @@ import (
 
 // Health returns the running processes, the queues, and a warning for each thing that is wrong,
 // such as work that waits with no worker. It takes 100 ms, and 400 ms if no server answers.
-func (c *Client) Health(ctx context.Context) (schemas.Health, error) { return health.Read(ctx, c.bus) }
+func (c *Client) Health(ctx context.Context) (schemas.Health, error) {
+	found, err := health.Read(ctx, c.bus)
+	c.jobsStalled.Store(slices.ContainsFunc(found.Queues.Inboxes, func(queue schemas.Queue) bool { return queue.Inbox == schemas.ModelJobs && queue.Stalled }))
+	return found, err
+}
 
 // Workers returns every process that runs services, by host and then by age. It takes 300 ms.
 func (c *Client) Workers(ctx context.Context) ([]schemas.Process, error) {

@@ -56,6 +56,10 @@ func showCommand() *cobra.Command {
 		if !errors.Is(err, client.ErrUnfinished) {
 			return err
 		}
+		health, _ := a.Client.Health(ctx) // A requester may not ask, and still gets the progress.
+		for _, warning := range health.Warnings {
+			say("%s", warning)
+		}
 		progress, err := a.Client.Progress(ctx, id)
 		if err != nil {
 			return err
