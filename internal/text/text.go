@@ -35,5 +35,8 @@ func Line(s string, limit int) string {
 	return string(runes)
 }
 
+// WithoutSpaces drops all white space, so that code compares equal after it is reformatted.
+func WithoutSpaces(s string) string { return strings.Join(strings.Fields(s), "") }
+
 // Tokens estimates the tokens in so many bytes of text.
 func Tokens(bytes int) int { return (bytes + 3) / 4 }

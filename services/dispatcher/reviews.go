@@ -13,7 +13,7 @@ import (
 	"fleet/internal/review/history"
 	"fleet/internal/review/plan"
 	"fleet/internal/store/records"
-	"fleet/internal/target/diff"
+	"fleet/internal/target/settings"
 	"fleet/schemas"
 	"fleet/services/dispatcher/internal/request"
 )
@@ -133,7 +133,7 @@ func (d *reviews) plan(ctx context.Context, options schemas.Options, snap *schem
 	draft, err := d.planner.Make(options, snap, memory.Lessons(shared))
 	draft.History = sent
 	if broken {
-		draft.Target = diff.WithoutBroken(draft.Target, schemas.DismissalsFile)
+		draft.Target = settings.WithoutBroken(draft.Target, schemas.DismissalsFile)
 	}
 	if err != nil || snap.Origin.Repository == "" {
 		return draft, err

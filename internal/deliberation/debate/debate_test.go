@@ -63,3 +63,14 @@ func TestAMotionNeedsARealChoice(t *testing.T) {
 		}
 	}
 }
+
+func TestOptionsMayBeBareTitles(t *testing.T) {
+	motion, err := debate.Framing("").Read(`{"question":"Ship?","options":["Ship",{"title":"Wait","description":"For the fix."}]}`)
+	if err != nil || len(motion.Options) != 2 || motion.Options[0] != (schemas.Option{ID: "A", Title: "Ship"}) || motion.Options[1].Description != "For the fix." {
+		t.Errorf("%+v, error %v", motion, err)
+	}
+	const want = `the reply has the wrong shape: "options" cannot be a JSON string`
+	if _, err := debate.Framing("").Read(`{"question":"Ship?","options":"yes or no"}`); err == nil || err.Error() != want {
+		t.Errorf("error %v", err)
+	}
+}

@@ -2,6 +2,7 @@ package debate
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -41,23 +42,37 @@ func Framing(context string) deliberation.Question[schemas.Motion] {
 	}
 }
 
+// writtenOption is an option as the moderator gives it: an object, or only its title.
+type writtenOption schemas.Option
+
+func (o *writtenOption) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &o.Title) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, (*schemas.Option)(o))
+}
+
 func readMotion(answer string) (motion schemas.Motion, err error) {
-	if err := reply.Decode(answer, &motion, "question", "options"); err != nil {
+	var written struct {
+		Question string
+		Options  []writtenOption
+	}
+	if err := reply.Decode(answer, &written, "question", "options"); err != nil {
 		return motion, err
 	}
-	if n := len(motion.Options); n < 2 || n > maxOptions {
+	if n := len(written.Options); n < 2 || n > maxOptions {
 		return motion, fmt.Errorf("a debate needs 2 to %d options, and the reply has %d", maxOptions, n)
 	}
-	motion.Question = text.Line(motion.Question, maxRunes)
+	motion.Question = text.Line(written.Question, maxRunes)
 	titles := map[string]bool{"": true}
-	for i, option := range motion.Options {
+	for i, option := range written.Options {
 		id := string(rune('A' + i))
 		title := text.Line(strings.TrimPrefix(option.Title, id+". "), 200)
 		if titles[strings.ToLower(title)] {
 			return motion, fmt.Errorf("option %d has no title of its own", i+1)
 		}
 		titles[strings.ToLower(title)] = true
-		motion.Options[i] = schemas.Option{ID: id, Title: title, Description: text.Line(option.Description, 500)}
+		motion.Options = append(motion.Options, schemas.Option{ID: id, Title: title, Description: text.Line(option.Description, 500)})
 	}
 	return motion, nil
 }

@@ -29,10 +29,11 @@ func Decode(answer string, target any, requiredKeys ...string) error {
 		if !hasKeys(document, requiredKeys) {
 			continue
 		}
-		if err := json.Unmarshal(document, target); err != nil {
-			return fmt.Errorf("the reply has the wrong shape: %w", err)
+		err := json.Unmarshal(document, target)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return fmt.Errorf("the reply has the wrong shape: %q cannot be a JSON %s", mismatch.Field, mismatch.Value)
 		}
-		return nil
+		return err
 	}
 	return found.Lacks(requiredKeys...)
 }

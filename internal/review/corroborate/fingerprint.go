@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/text"
 	"fleet/schemas"
 )
 
@@ -14,7 +15,7 @@ import (
 // finding is reworded or its line moves. Without a quote, the text stands in.
 func fingerprint(issue schemas.Issue) string {
 	_, check := CheckOf(issue)
-	subject := strings.Join(strings.Fields(cmp.Or(issue.Quote, strings.ToLower(issue.Text))), "")
+	subject := text.WithoutSpaces(cmp.Or(issue.Quote, strings.ToLower(issue.Text)))
 	sum := sha256.Sum256([]byte(issue.Path + "\x00" + subject + "\x00" + check))
 	return hex.EncodeToString(sum[:6])
 }

@@ -85,5 +85,3 @@ func isVariable(tokens []string, i int) bool {
 	return unicode.IsLower([]rune(name)[0]) && !slices.Contains([]string{"true", "false", "nil", "null"}, name) &&
 		(i == 0 || tokens[i-1] != "." && tokens[i-1] != `"`) && (i+1 == len(tokens) || tokens[i+1] != "(" && tokens[i+1] != ".")
 }
-
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

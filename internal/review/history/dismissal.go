@@ -12,7 +12,7 @@ import (
 
 	"fleet/internal/config/tomlfile"
 	"fleet/internal/review/contract"
-	"fleet/internal/target/diff"
+	"fleet/internal/target/settings"
 	"fleet/internal/text"
 	"fleet/schemas"
 )
@@ -74,15 +74,25 @@ type dismissalsFile struct {
 // ParseDismissals reads a repository's schemas.DismissalsFile. An entry that a person typed needs
 // only finding and reason.
 func ParseDismissals(content string) ([]Dismissal, error) {
-	var file dismissalsFile
+	var file struct {
+		Format    int `toml:"format"`
+		Dismissed []struct {
+			Dismissal
+			At any `toml:"at"`
+		} `toml:"dismissed"`
+	}
 	if err := tomlfile.Decode(schemas.DismissalsFile, []byte(content), &file); err != nil {
 		return nil, err
 	}
 	if file.Format > Format {
 		return nil, fmt.Errorf("%s: format %d needs a newer fleet", schemas.DismissalsFile, file.Format)
 	}
-	for i := range file.Dismissed {
-		d := &file.Dismissed[i]
+	var dismissals []Dismissal
+	for i, entry := range file.Dismissed {
+		d, isDate := entry.Dismissal, false
+		if d.At, isDate = dateOf(entry.At); !isDate {
+			return nil, fmt.Errorf("%s: [[dismissed]] number %d has the date %q: put the year first, as in 2026-03-31", schemas.DismissalsFile, i+1, fmt.Sprint(entry.At))
+		}
 		for _, required := range [][2]string{{"finding", d.Text}, {"reason", d.Reason}} {
 			if strings.TrimSpace(required[1]) == "" {
 				return nil, fmt.Errorf("%s: [[dismissed]] number %d has no %q", schemas.DismissalsFile, i+1, required[0])
@@ -97,15 +107,32 @@ func ParseDismissals(content string) ([]Dismissal, error) {
 			d.Path = path.Clean(strings.ReplaceAll(d.Path, `\`, "/"))
 		}
 		d.Fingerprint = cmp.Or(strings.ToLower(strings.TrimSpace(d.Fingerprint)), digest(d.Path, d.Text))
+		dismissals = append(dismissals, d)
 	}
-	return file.Dismissed, nil
+	return dismissals, nil
+}
+
+// dateOf reads a TOML date, or one in quotes. With the year last, day and month could be either way round.
+func dateOf(value any) (time.Time, bool) {
+	written, quoted := value.(string)
+	if !quoted {
+		date, isDate := value.(time.Time)
+		return date, isDate || value == nil
+	}
+	written = strings.TrimSpace(written)
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-1-2", "2006/1/2"} {
+		if date, err := time.Parse(layout, written); err == nil {
+			return date, true
+		}
+	}
+	return time.Time{}, written == ""
 }
 
 // Shared returns the team's dismissals for a snapshot. A broken file is an error, unless the change
 // under review touches it: then there are none, and broken is set.
 func Shared(snap *schemas.Snapshot) (dismissals []Dismissal, broken bool, err error) {
-	if dismissals, err = ParseDismissals(snap.Dismissals); err != nil && !diff.Touches(snap.Files, schemas.DismissalsFile) {
-		return nil, true, diff.BrokenBase(err)
+	if dismissals, err = ParseDismissals(snap.Dismissals); err != nil && !settings.Touches(snap.Files, schemas.DismissalsFile) {
+		return nil, true, settings.BrokenBase(err)
 	}
 	return dismissals, err != nil, nil
 }

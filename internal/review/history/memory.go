@@ -89,7 +89,7 @@ func (m *Memory) fresh(issues []schemas.Issue) (fresh []schemas.Issue) {
 		counted[place] = true
 	}
 	for _, issue := range issues {
-		code := squeeze(issue.Quote)
+		code := text.WithoutSpaces(issue.Quote)
 		if issue.Anchor == schemas.Unanchored || issue.Path == "" || issue.Folded {
 			continue
 		}

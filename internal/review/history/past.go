@@ -76,7 +76,7 @@ func Recall(branch Branch, dismissals []Dismissal, snap *schemas.Snapshot, gone,
 		clear(f.taken)
 	}
 	for _, given := range distinct(slices.Concat(dismissals, branch.Dismissals)) {
-		d := dismissed{Dismissal: given, squeezed: squeeze(given.Quote)}
+		d := dismissed{Dismissal: given, squeezed: text.WithoutSpaces(given.Quote)}
 		d.placed = p.target.relocate(&d.Subject, false)
 		if f := p.target.files[d.Path]; f != nil {
 			d.Path, d.outlived = f.Path, !d.placed && d.Quote != "" && !f.Partial && !f.blind()
@@ -150,7 +150,7 @@ func (s Subject) repeatedBy(f schemas.Finding) bool {
 // quotes. Settled means that one is for this very result of a tool, which leaves nothing to rule on.
 func (p *Past) Dismissals(f schemas.Finding) (offered []schemas.DismissedClaim, settled bool) {
 	var near []dismissed
-	quote := squeeze(clip(f.Quote))
+	quote := text.WithoutSpaces(clip(f.Quote))
 	for _, d := range p.dismissed {
 		if d.repeatedBy(f) && d.allows(f.Severity) && !d.outlived && f.Tool != "" {
 			return nil, true

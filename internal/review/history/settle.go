@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fleet/internal/review/corroborate"
+	"fleet/internal/text"
 	"fleet/schemas"
 )
 
@@ -119,7 +120,7 @@ func says(field *string, id string) bool { return field != nil && *field == id }
 func (s Subject) mayBe(issue schemas.Issue, placed bool) bool {
 	tool, check := corroborate.CheckOf(issue)
 	otherCheck := s.Check != "" && check != "" && (s.Tool != tool || s.Check != check)
-	aCopy := placed && issue.Line != s.Line && (check != "" || squeeze(clip(issue.Quote)) == squeeze(s.Quote))
+	aCopy := placed && issue.Line != s.Line && (check != "" || text.WithoutSpaces(clip(issue.Quote)) == text.WithoutSpaces(s.Quote))
 	return issue.Path == s.Path && !otherCheck && !aCopy
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"fleet/internal/target/diff"
+	"fleet/internal/text"
 	"fleet/schemas"
 )
 
@@ -78,11 +79,11 @@ func newFile(source *schemas.File) *file {
 		now:     sync.OnceValue(func() *code { return newCode(side(false)) }),
 		removed: sync.OnceValue(func() *code { return newCode(side(true)) }),
 		digest: sync.OnceValue(func() string {
-			var text strings.Builder
+			var code strings.Builder
 			for _, row := range side(false) {
-				text.WriteString(squeeze(row.Text))
+				code.WriteString(text.WithoutSpaces(row.Text))
 			}
-			return digest(text.String())
+			return digest(code.String())
 		}),
 	}
 }
@@ -168,7 +169,7 @@ func (f *file) take(s *Subject, onlyAdded bool) bool {
 	for _, row := range rows {
 		lines = append(lines, row.Text)
 	}
-	if now := strings.Join(lines, "\n"); !strings.Contains(squeeze(now), squeeze(s.Quote)) {
+	if now := strings.Join(lines, "\n"); !strings.Contains(text.WithoutSpaces(now), text.WithoutSpaces(s.Quote)) {
 		s.Quote = clip(now)
 	}
 	s.Path, s.Line = f.Path, rows[0].New

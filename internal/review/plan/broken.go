@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"fleet/internal/review/history"
-	"fleet/internal/target/diff"
 	"fleet/internal/target/settings"
 	"fleet/internal/text"
 	"fleet/schemas"
@@ -48,7 +47,7 @@ func (p Planner) culprit(snap *schemas.Snapshot) string {
 	if len(broken) == 0 {
 		return settings.File
 	}
-	return broken[max(slices.IndexFunc(broken, func(file schemas.File) bool { return diff.Touches(snap.Files, file.Path) }), 0)].Path
+	return broken[max(slices.IndexFunc(broken, func(file schemas.File) bool { return settings.Touches(snap.Files, file.Path) }), 0)].Path
 }
 
 func brokenFinding(path string, err error) schemas.Finding {

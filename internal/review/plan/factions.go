@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"fleet/internal/review/faction"
-	"fleet/internal/target/diff"
+	"fleet/internal/target/settings"
 	"fleet/schemas"
 )
 
@@ -21,16 +21,16 @@ func (p Planner) catalogFor(snap *schemas.Snapshot) (catalog *faction.Catalog, t
 	var touched []string
 	for _, file := range snap.FactionFiles {
 		// A sound file stays, or a repair could also drop a faction from its own review.
-		if _, alone := p.Catalog.With(file); alone != nil && diff.Touches(snap.Files, file.Path) {
+		if _, alone := p.Catalog.With(file); alone != nil && settings.Touches(snap.Files, file.Path) {
 			touched = append(touched, file.Path)
 		} else {
 			kept = append(kept, file)
 		}
 	}
 	if catalog, err = p.Catalog.With(kept...); err != nil {
-		return nil, "", diff.BrokenBase(err)
+		return nil, "", settings.BrokenBase(err)
 	}
-	return catalog, diff.WithoutBroken(snap.Description, strings.Join(touched, ", ")), nil
+	return catalog, settings.WithoutBroken(snap.Description, strings.Join(touched, ", ")), nil
 }
 
 // withTrials adds the factions that the requester wants to try, and returns their ids. One that has the

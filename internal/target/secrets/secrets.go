@@ -14,7 +14,7 @@ import (
 
 // Placeholder stands in for a secret. Further ones in a file are REDACTED_2 and so on, so that
 // map keys and switch cases stay distinct.
-const Placeholder = "REDACTED"
+const Placeholder = schemas.Redacted
 
 // minRepeated is the length from which a secret is also masked wherever else it stands in the file.
 const minRepeated = 10

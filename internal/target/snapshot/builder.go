@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"fleet/internal/target/diff"
 	"fleet/internal/target/secrets"
 	"fleet/internal/target/settings"
 	"fleet/internal/text"
@@ -99,10 +98,10 @@ func (b *builder) requireFiles() error {
 func (b *builder) finish() (schemas.Snapshot, error) {
 	// Only a change to a broken settings file is reviewed in spite of it.
 	if b.settings.Broken != nil {
-		if !diff.Touches(b.snap.Files, settings.File) {
-			return schemas.Snapshot{}, diff.BrokenBase(b.settings.Broken)
+		if !settings.Touches(b.snap.Files, settings.File) {
+			return schemas.Snapshot{}, settings.BrokenBase(b.settings.Broken)
 		}
-		b.snap.Description = diff.WithoutBroken(b.snap.Description, settings.File)
+		b.snap.Description = settings.WithoutBroken(b.snap.Description, settings.File)
 	}
 	if err := b.proposeFactions(); err != nil {
 		return schemas.Snapshot{}, err
