@@ -60,6 +60,8 @@ func (b *Bus) findStream(ctx context.Context, spec Stream) (jetstream.Stream, er
 	}
 	config := jetstream.StreamConfig{
 		Name: spec.Name, Subjects: []string{spec.Subject}, Replicas: b.Replicas(), Metadata: expiry(!spec.Queue),
+		// Direct reads are far cheaper, but on a cluster a replica that lags could answer them.
+		AllowDirect: b.Embedded() && !spec.Queue,
 	}
 	if spec.Queue {
 		config.Retention, config.Discard = jetstream.WorkQueuePolicy, jetstream.DiscardNew

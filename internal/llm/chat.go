@@ -3,13 +3,12 @@ package llm
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/openai/openai-go/v4"
 	"github.com/openai/openai-go/v4/option"
-	"github.com/openai/openai-go/v4/packages/param"
 	"github.com/openai/openai-go/v4/packages/ssestream"
-	"github.com/openai/openai-go/v4/shared"
 )
 
 // callOpenAI speaks either of OpenAI's protocols.
@@ -35,9 +34,13 @@ func openAIOptions(c call, wholeAsStream string) []option.RequestOption {
 // callChat reads the SDK's events, not its chunks: its stream takes `"error": null` for an error, and
 // does not tell a connection that broke off from a server that sends no finish reason.
 func callChat(ctx context.Context, c call, reply *Response) error {
+	body, err := json.Marshal(chatBody(c))
+	if err != nil {
+		return err
+	}
 	var response *http.Response
 	service := openai.NewChatCompletionService(openAIOptions(c, "data: %s\n\ndata: [DONE]\n\n")...)
-	if _, err := service.New(ctx, chatParams(c), option.WithResponseBodyInto(&response)); err != nil {
+	if _, err := service.New(ctx, openai.ChatCompletionNewParams{}, option.WithRequestBody("application/json", body), option.WithResponseBodyInto(&response)); err != nil {
 		return err
 	}
 	defer response.Body.Close()
@@ -62,107 +65,104 @@ func callChat(ctx context.Context, c call, reply *Response) error {
 	return assembly.finish()
 }
 
-func chatParams(c call) openai.ChatCompletionNewParams {
-	params := openai.ChatCompletionNewParams{Model: c.model, Messages: chatMessages(c)}
-	extra := map[string]any{}
+// object is a part of a request. The SDK's own types encode a prompt again at each level of nesting,
+// and lack the fields of other servers.
+type object = map[string]any
+
+func chatBody(c call) object {
+	body := object{"model": c.model, "messages": chatMessages(c)}
 	if c.send.has(streaming) {
-		extra["stream"] = true
+		body["stream"] = true
 		if c.send.has(streamUsage) {
-			params.StreamOptions.IncludeUsage = openai.Bool(true)
+			body["stream_options"] = object{"include_usage": true}
 		}
 	}
 	if c.send.has(maxCompletionTokens) {
-		params.MaxCompletionTokens = openai.Int(int64(c.MaxOutput))
+		body["max_completion_tokens"] = c.MaxOutput
 	}
 	if c.send.has(maxTokens) {
-		extra["max_tokens"] = c.MaxOutput
+		body["max_tokens"] = c.MaxOutput
 	}
 	if c.send.has(schema) {
-		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "answer", Strict: openai.Bool(true), Schema: c.Schema},
-		}
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": c.Schema}}
 	}
 	if c.send.has(tools) {
-		extra["tools"] = functionTools(c.Tools)
+		body["tools"] = functionTools(c.Tools)
 	}
 	if c.send.has(toolChoice) {
-		params.ToolChoice.OfAuto = openai.String("none")
+		body["tool_choice"] = "none"
 	}
 	if c.send.has(cacheKey) {
-		params.PromptCacheKey = openai.String(c.prefixDigest())
+		body["prompt_cache_key"] = c.prefixDigest()
 	}
 	switch {
 	case c.send.has(reasoningEffort) && c.kind == "openrouter":
-		extra["reasoning"] = map[string]string{"effort": c.effort}
+		body["reasoning"] = object{"effort": c.effort}
 	case c.send.has(reasoningEffort):
-		params.ReasoningEffort = shared.ReasoningEffort(c.effort)
+		body["reasoning_effort"] = c.effort
 	}
 	if c.send.has(cachePrompt) {
-		extra["cache_prompt"] = true
+		body["cache_prompt"] = true
 	}
 	if c.send.has(noCompression) {
 		// OpenRouter otherwise drops the middle of a prompt that is too long.
-		extra["transforms"] = []string{}
+		body["transforms"] = []string{}
 	}
-	params.SetExtraFields(extra)
-	return params
+	return body
 }
 
 // functionTools lists tools as OpenAI and Ollama take them.
-func functionTools(offered []Tool) []map[string]any {
-	listed := make([]map[string]any, len(offered))
+func functionTools(offered []Tool) []object {
+	listed := make([]object, len(offered))
 	for i, tool := range offered {
-		listed[i] = map[string]any{"type": "function", "function": map[string]any{
+		listed[i] = object{"type": "function", "function": object{
 			"name": tool.Name, "description": tool.Description, "parameters": tool.parameters(),
 		}}
 	}
 	return listed
 }
 
-func chatMessages(c call) []openai.ChatCompletionMessageParamUnion {
-	var messages []openai.ChatCompletionMessageParamUnion
+func chatMessages(c call) (messages []any) {
 	if c.System != "" {
-		messages = append(messages, openai.SystemMessage(c.System))
+		messages = append(messages, object{"role": "system", "content": c.System})
 	}
-	messages = append(messages, chatOpening(c))
+	messages = append(messages, object{"role": "user", "content": chatOpening(c)})
 	for i, message := range c.History {
-		switch {
-		case message.Native != nil:
-			native := param.Override[openai.ChatCompletionAssistantMessageParam](message.Native)
-			messages = append(messages, openai.ChatCompletionMessageParamUnion{OfAssistant: &native})
-		case message.Role == Assistant:
-			answer := openai.AssistantMessage(message.Text)
-			if c.reasoned() {
-				answer.OfAssistant.SetExtraFields(map[string]any{reasoningContent: ""})
-			}
-			messages = append(messages, answer)
-		case message.Role == ToolResult && i == len(c.History)-1 && c.send.has(cacheControl):
-			// The mark caches the conversation for its next turn.
-			result := openai.ChatCompletionContentPartTextParam{Text: message.Text}
-			result.SetExtraFields(cacheMark)
-			messages = append(messages, openai.ToolMessage([]openai.ChatCompletionContentPartTextParam{result}, message.Answers.ID))
-		case message.Role == ToolResult:
-			messages = append(messages, openai.ToolMessage(message.Text, message.Answers.ID))
-		default:
-			messages = append(messages, openai.UserMessage(message.Text))
+		if message.Native != nil {
+			messages = append(messages, message.Native)
+			continue
 		}
+		turn := object{"role": "user", "content": message.Text}
+		switch message.Role {
+		case Assistant:
+			if turn["role"] = "assistant"; c.reasoned() {
+				turn[reasoningContent] = ""
+			}
+		case ToolResult:
+			turn["role"], turn["tool_call_id"] = "tool", message.Answers.ID
+			if i == len(c.History)-1 && c.send.has(cacheControl) {
+				// The mark caches the conversation for its next turn.
+				turn["content"] = []object{{"type": "text", "text": message.Text, "cache_control": ephemeral}}
+			}
+		}
+		messages = append(messages, turn)
 	}
 	return messages
 }
 
-var cacheMark = map[string]any{"cache_control": map[string]string{"type": "ephemeral"}}
+var ephemeral = object{"type": "ephemeral"}
 
 // chatOpening marks the end of the shared prefix for providers that need a mark. The rest get one
 // plain string, which every compatible server and chat template takes.
-func chatOpening(c call) openai.ChatCompletionMessageParamUnion {
+func chatOpening(c call) any {
 	if !c.send.has(cacheBreakpoint|cacheControl) || c.Shared == "" || c.Brief == "" {
-		return openai.UserMessage(c.opening())
+		return c.opening()
 	}
-	prefix := openai.TextContentPart(c.Shared)
+	prefix := object{"type": "text", "text": c.Shared}
 	if c.send.has(cacheBreakpoint) {
-		prefix.OfText.PromptCacheBreakpoint = openai.NewChatCompletionContentPartTextPromptCacheBreakpointParam()
+		prefix["prompt_cache_breakpoint"] = object{"mode": "explicit"}
 	} else {
-		prefix.OfText.SetExtraFields(cacheMark)
+		prefix["cache_control"] = ephemeral
 	}
-	return openai.UserMessage([]openai.ChatCompletionContentPartUnionParam{prefix, openai.TextContentPart(c.Brief)})
+	return []object{prefix, {"type": "text", "text": c.Brief}}
 }

@@ -5,14 +5,12 @@ package export
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -42,20 +40,49 @@ func Write(root string, report schemas.Report) (path string, err error) {
 		return "", err
 	}
 	defer folder.Close()
-	name, err := claim(folder, report)
+	name, err := saveReport(folder, report, markdown.Bytes())
+	if err == nil {
+		err = saveAccounts(folder, "state/"+id, report)
+	}
 	if err != nil {
 		return "", err
 	}
-	if err := replace(folder, name, markdown.Bytes()); err != nil {
+	return filepath.Join(root, folderName, name), replace(folder, lastFile, []byte(report.ReviewID+"\n"))
+}
+
+// saveReport takes the report's name by creating the file, which only one of several processes can do.
+func saveReport(folder *os.Root, report schemas.Report, markdown []byte) (string, error) {
+	if err := folder.MkdirAll("reports", 0o755); err != nil {
 		return "", err
 	}
+	name := choose(folder, report)
+	err := writeNew(folder, name, markdown)
+	if errors.Is(err, fs.ErrExist) {
+		name = choose(folder, report)
+		err = replace(folder, name, markdown)
+	}
+	return name, err
+}
+
+func saveAccounts(folder *os.Root, dir string, report schemas.Report) error {
+	if err := folder.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	accounts, err := folder.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer accounts.Close()
 	for _, faction := range report.Factions {
-		account := render.FactionMarkdown(report, faction)
-		if err := replace(folder, "state/"+id+"/"+url.PathEscape(faction.ID)+".md", []byte(account)); err != nil {
-			return "", err
+		name, account := url.PathEscape(faction.ID)+".md", []byte(render.FactionMarkdown(report, faction))
+		if err = writeNew(accounts, name, account); errors.Is(err, fs.ErrExist) {
+			err = replace(accounts, name, account)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return filepath.Join(root, folderName, name), replace(folder, lastFile, []byte(report.ReviewID+"\n"))
+	return nil
 }
 
 // Last returns the id of the last review saved under root, or "" if there is none.
@@ -117,75 +144,3 @@ func choose(folder *os.Root, report schemas.Report) string {
 }
 
 func owner(report schemas.Report) []byte { return []byte("\n" + render.ReviewLine(report) + "\n") }
-
-// claim takes the report's name by creating the file, which only one of several processes can do.
-func claim(folder *os.Root, report schemas.Report) (string, error) {
-	name := choose(folder, report)
-	if err := folder.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return "", err
-	}
-	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
-		return choose(folder, report), nil
-	}
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(owner(report))
-	return name, errors.Join(err, file.Close())
-}
-
-// open confines all access to .fleet itself. A root at the project would let a link in the
-// repository lead to the project's own files.
-func open(root string) (*os.Root, error) {
-	dir := filepath.Join(root, folderName)
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		return nil, errors.New("it is a link or a file, not a folder")
-	}
-	return os.OpenRoot(dir)
-}
-
-func create(root string) (*os.Root, error) {
-	if err := os.Mkdir(filepath.Join(root, folderName), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	folder, err := open(root)
-	if err != nil {
-		return nil, err
-	}
-	// An ignore file that is already there is the user's to edit.
-	if info, err := folder.Lstat(".gitignore"); err == nil && info.Mode().IsRegular() {
-		return folder, nil
-	}
-	if err := replace(folder, ".gitignore", []byte("*\n")); err != nil {
-		return nil, errors.Join(err, folder.Close())
-	}
-	return folder, nil
-}
-
-// replace writes by renaming, so that no reader sees half a file and no link is followed.
-func replace(folder *os.Root, name string, content []byte) error {
-	if err := folder.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
-	}
-	temporary := path.Join(path.Dir(name), "."+rand.Text())
-	err := folder.WriteFile(temporary, content, 0o644)
-	if err == nil {
-		err = folder.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = folder.Remove(temporary) // The first error is the one that names the cause.
-	}
-	return err
-}
-
-func describe(root string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("saving to %s: %w", filepath.Join(root, folderName), err)
-}
