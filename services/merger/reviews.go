@@ -35,6 +35,7 @@ type reviews struct {
 	branches *state.Store[records.Branch]
 	outcomes outcomes.Store
 	plans    *expirable.LRU[schemas.Ref, *schemas.Plan]
+	notes    notes
 }
 
 // Reviews is the part of the merger that runs reviews. The settings apply to those that it resumes.
@@ -42,7 +43,7 @@ func Reviews(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, settings conf
 	m := &reviews{
 		bus: b, lane: lane, clock: clock, settings: settings,
 		store: records.Reviews(b), memories: records.Memories(b), branches: records.Branches(b), outcomes: outcomes.New(b),
-		plans: expirable.NewLRU[schemas.Ref, *schemas.Plan](recentPlans, nil, 0),
+		plans: expirable.NewLRU[schemas.Ref, *schemas.Plan](recentPlans, nil, 0), notes: notes{waiting: map[string][]*note{}},
 	}
 	return bus.Service{
 		Routes: []bus.Route{{Inbox: schemas.MergerInbox, Slots: eventsAtOnce, Handle: bus.ByType(map[string]bus.Handler{
@@ -106,22 +107,6 @@ func (m *reviews) admitted(ctx context.Context, admission schemas.Admission) err
 			return nil, bus.Poison(fmt.Errorf("the id %s already belongs to a review of other content", r.ID))
 		}
 		return nil, nil
-	})
-	return err
-}
-
-func (m *reviews) jobStarted(ctx context.Context, job schemas.JobID) error {
-	_, err := m.change(ctx, job.Run.ID, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
-		r.Ledger.Start(job, in.Now)
-		return nil, nil
-	})
-	return err
-}
-
-func (m *reviews) jobFinished(ctx context.Context, receipt schemas.Receipt) error {
-	_, err := m.change(ctx, receipt.Job.Run.ID, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
-		r.Ledger.Finish(receipt)
-		return r.Proceed(in)
 	})
 	return err
 }
