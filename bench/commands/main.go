@@ -22,6 +22,9 @@ var (
 )
 
 var groups = map[string]func(*session){
+	"branch":       branchCommands,
+	"pulls":        pullRequests,
+	"setup":        setupCommands,
 	"large":        largeChanges,
 	"deliberation": deliberations,
 	"mcp":          mcpTools,

@@ -32,6 +32,7 @@ func storeCommands(s *session) {
 		backup := filepath.Join(user.Home, "backup")
 		s.once(user, "backup", input, "backup", backup)
 		s.once(must(s.rig.NewUser()), "restore", input, "restore", backup)
+		s.once(user, "salvage", input, "salvage", filepath.Join(user.Home, "salvaged"))
 	}
 }
 
