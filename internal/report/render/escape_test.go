@@ -25,8 +25,8 @@ type fataler interface {
 
 var (
 	// Task lists are left out: goldmark finds a checkbox anywhere in an item, GitHub only at its start.
-	gfm      = parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.LinkifyParser))
-	toHTML   = gfmhtml.New(gfmhtml.WithExtensions(extension.TableHTMLRenderer, extension.StrikethroughHTMLRenderer))
+	gfm      = parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewLinkifyParser()))
+	toHTML   = gfmhtml.New(gfmhtml.WithExtensions(extension.NewTableHTMLRenderer(), extension.NewStrikethroughHTMLRenderer()))
 	tag      = regexp.MustCompile(`<(/?[^ >]+)[^>]*>`)
 	codeSpan = regexp.MustCompile(`(?s)<code>.*?</code>`)
 	// live is what GitHub acts on after parsing, anywhere outside code.
