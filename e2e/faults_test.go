@@ -198,7 +198,7 @@ func stormPersist(ctx context.Context, try func(context.Context) error) {
 func (s *storm) request(ctx context.Context, requester jetstream.JetStream, id string) {
 	request := schemas.Request{
 		ID: id, Files: []schemas.RequestFile{{Path: "hook.py", Content: hookSource + "# " + id + "\n"}},
-		Options: schemas.Options{NoCache: true, NoVerify: true},
+		NoCache: true, NoVerify: true,
 	}
 	if s.hangs(id) {
 		request.TimeoutMS = 3000

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -180,9 +181,7 @@ func (m *team) closed(text, label string) {
 
 func at(location string, finding map[string]string) map[string]string {
 	moved := map[string]string{}
-	for field, value := range finding {
-		moved[field] = value
-	}
+	maps.Copy(moved, finding)
 	moved["LOCATION"] = location
 	return moved
 }

@@ -2,6 +2,7 @@ package schemas
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -188,16 +189,17 @@ type DecisionOutcome struct {
 
 // String says in one line what has become of the decision.
 func (o DecisionOutcome) String() string {
-	said := o.ID + ": " + string(o.Status)
+	var said strings.Builder
+	said.WriteString(o.ID + ": " + string(o.Status))
 	if o.DecidedBy != "" {
-		said += ", decided by " + o.DecidedBy
+		said.WriteString(", decided by " + o.DecidedBy)
 	}
 	for _, detail := range []string{o.Choice, o.Error} {
 		if detail != "" {
-			said += ". " + detail
+			said.WriteString(". " + detail)
 		}
 	}
-	return said
+	return said.String()
 }
 
 // Outcome sums up the decision as it stands.

@@ -63,7 +63,7 @@ func TestScoring(t *testing.T) {
 func TestAReplayedReplyCostsWhatItFirstDid(t *testing.T) {
 	report := func(usage schemas.Usage, verifier int) schemas.Report {
 		return schemas.Report{
-			Factions: []schemas.FactionReport{{ID: "a", Cost: schemas.Cost{Usage: usage}}},
+			Factions: []schemas.FactionReport{{ID: "a", Usage: usage}},
 			Verifier: &schemas.Cost{Usage: schemas.Usage{Input: verifier}},
 		}
 	}

@@ -110,7 +110,7 @@ func (r reviewer) review(ctx context.Context, user *rig.User, c change, callTime
 func (b *bench) fleet(args ...string) reviewer {
 	return reviewer{
 		// An analyzer or the secrets scan may find something.
-		Command: rig.Command{Args: args, Exits: []int{1}}, path: b.path, answer: (*model).answerFleet, since: []string{"--base"},
+		Args: args, Exits: []int{1}, path: b.path, answer: (*model).answerFleet, since: []string{"--base"},
 		read: func(output []byte, into *review) error {
 			var report schemas.Report
 			if err := json.Unmarshal(output, &report); err != nil {
@@ -140,7 +140,7 @@ func (b *bench) withAnalyzers(r reviewer) reviewer {
 
 func (b *bench) peer() reviewer {
 	return reviewer{
-		Command: rig.Command{Program: b.peerBinary}, path: b.path, answer: (*model).answerPeer, since: []string{"--to", "HEAD", "--from"},
+		Program: b.peerBinary, path: b.path, answer: (*model).answerPeer, since: []string{"--to", "HEAD", "--from"},
 		read: func(output []byte, into *review) error {
 			var report struct {
 				Status  string

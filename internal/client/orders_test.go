@@ -32,11 +32,10 @@ func TestAnOrdersRunsSayWhatBecameOfTheirDecisions(t *testing.T) {
 		id := fmt.Sprint("decision-", i)
 		run = schemas.OrderRun{ID: fmt.Sprint(i), Started: start, Status: schemas.RunDone, Decisions: []string{id}}
 		putRecord(t, records.OrderRuns(b), records.OrderRunKey("disk", i), run)
-		putRecord(t, records.Decisions(b), id, decision.Record{Decision: schemas.Decision{
-			Escalation: schemas.Escalation{ID: id}, Status: status, Raised: start.Add(-time.Duration(i) * time.Hour),
-		}})
+		putRecord(t, records.Decisions(b), id, decision.Record{
+			ID: id, Status: status, Raised: start.Add(-time.Duration(i) * time.Hour)})
 	}
-	putRecord(t, records.Orders(b), "disk", order.Record{Order: schemas.Order{ID: "disk"}, Added: start, Last: &run})
+	putRecord(t, records.Orders(b), "disk", order.Record{ID: "disk", Added: start, Last: &run})
 
 	c := client.New(b, schemas.SharedLane)
 	one, oneErr := c.Order(t.Context(), "disk")
@@ -62,8 +61,8 @@ func TestSpendIsTheSameBeforeAndAfterItsTallyIsStored(t *testing.T) {
 	totals := state.New[schemas.DaySpend](b, state.Kind{Name: "spend", Format: 1, Expires: true})
 	putRecord(t, totals, yesterday.Format("2006-01.02")+".3", schemas.DaySpend{Day: yesterday.Format(time.DateOnly), Reviews: 7})
 	for i, kind := range []string{"review", "order", "review"} {
-		receipt := schemas.Receipt{Job: schemas.JobID{Run: schemas.Run{Kind: kind, ID: "r"}, Round: "read", Seat: "s", Attempt: i}, Status: schemas.JobInterrupted}
-		receipt.Usage = schemas.Usage{Input: 100, Calls: 1, USD: 0.25, Priced: 1}
+		receipt := schemas.Receipt{Job: schemas.JobID{Run: schemas.Run{Kind: kind, ID: "r"}, Round: "read", Seat: "s", Attempt: i}, Status: schemas.JobInterrupted,
+			Usage: schemas.Usage{Input: 100, Calls: 1, USD: 0.25, Priced: 1}}
 		if _, err := outcomes.New(b).Settle(t.Context(), outcomes.Record{}, schemas.Outcome{Receipt: receipt}); err != nil {
 			t.Fatal(err)
 		}

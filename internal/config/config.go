@@ -72,7 +72,7 @@ func (d *Duration) UnmarshalText(written []byte) (err error) {
 // Load reads the config file that the environment names, or the user's own if there is one.
 func Load(getenv func(string) string) (*Config, error) {
 	c := &Config{
-		Review: Review{Budget: DefaultBudget, Timeout: Duration{DefaultTimeout}}, FactionsDir: "factions",
+		Budget: DefaultBudget, Timeout: Duration{DefaultTimeout}, FactionsDir: "factions",
 		Worker: Worker{Drain: Duration{30 * time.Second}}, Store: defaultStore,
 		Server: getenv("FLEET_SERVER"), Getenv: getenv,
 	}

@@ -15,7 +15,6 @@ import (
 
 	"fleet/internal/forge"
 	"fleet/internal/forge/forgetest"
-	"fleet/internal/forge/summary"
 	"fleet/internal/review/history"
 	"fleet/schemas"
 )
@@ -26,11 +25,9 @@ func finding(name string, severity schemas.Severity, path string, line int) sche
 
 func publication(issues ...schemas.Issue) forge.Publication {
 	return forge.Publication{
-		Review: summary.Review{
-			Head: strings.Repeat("1", 40), Gate: schemas.Gate{FailOn: schemas.S1},
-			Report: schemas.Report{ReviewID: "r1", Status: schemas.Complete, Reviewed: true, Findings: issues},
-		},
-		Files: []schemas.File{added("a.go", 50)},
+		Head: strings.Repeat("1", 40), FailOn: schemas.S1,
+		Report: schemas.Report{ReviewID: "r1", Status: schemas.Complete, Reviewed: true, Findings: issues},
+		Files:  []schemas.File{added("a.go", 50)},
 	}
 }
 
@@ -38,7 +35,7 @@ func publication(issues ...schemas.Issue) forge.Publication {
 func remembering(fingerprints ...string) *history.Branch {
 	branch := &history.Branch{Format: history.Format}
 	for _, fingerprint := range fingerprints {
-		branch.Issues = append(branch.Issues, history.Remembered{Subject: history.Subject{Fingerprint: fingerprint}, Severity: schemas.S1})
+		branch.Issues = append(branch.Issues, history.Remembered{Fingerprint: fingerprint, Severity: schemas.S1})
 	}
 	return branch
 }
@@ -147,7 +144,7 @@ func TestBlockersOutliveTheRunner(t *testing.T) {
 		p.Branch = remembering("A", "B", "C")
 		publish(t, server, p)
 		push(server)
-		publish(t, server, forge.Publication{Review: summary.Review{Report: schemas.Report{Status: schemas.Failed}}})
+		publish(t, server, forge.Publication{Report: schemas.Report{Status: schemas.Failed}})
 		if len(remembered(t, server)) != 3 {
 			t.Fatal("a failed review lost the state")
 		}
@@ -231,7 +228,7 @@ func TestADamagedMemoryStopsReviewsUntilAPersonDeletesIt(t *testing.T) {
 	t.Parallel()
 	server := newServer(t)
 	server.Add(forgetest.Comment{Author: forgetest.Login, Body: "<!-- fleet:summary:v1 parts:0123456789abcdef -->"})
-	publish(t, server, forge.Publication{Review: summary.Review{Report: schemas.Report{Status: schemas.Rejected}}})
+	publish(t, server, forge.Publication{Report: schemas.Report{Status: schemas.Rejected}})
 	client, pull := connect(t, server)
 	if _, err := client.Memory(t.Context(), pull.Ref); !strings.Contains(fmt.Sprint(err), "delete that comment") {
 		t.Errorf("a memory whose parts were deleted gave %v", err)

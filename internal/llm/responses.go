@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/openai/openai-go/v4"
 	"github.com/openai/openai-go/v4/packages/param"
@@ -51,7 +52,7 @@ func readResponse(response responses.Response, reply *Response) (err error) {
 		return classify(0, []byte(cmp.Or(response.Error.RawJSON(), "the response failed")))
 	}
 	var items []json.RawMessage
-	var refusal string
+	var refusal strings.Builder
 	for _, item := range response.Output {
 		items = append(items, json.RawMessage(item.RawJSON()))
 		switch {
@@ -60,13 +61,13 @@ func readResponse(response responses.Response, reply *Response) (err error) {
 		case item.Type == "message" && item.Phase != responses.ResponseOutputMessagePhaseCommentary:
 			for _, part := range item.Content {
 				reply.Message.Text += part.Text
-				refusal += part.Refusal
+				refusal.WriteString(part.Refusal)
 			}
 		}
 	}
 	switch {
-	case refusal != "", response.IncompleteDetails.Reason == "content_filter":
-		reply.Stop, reply.Message.Text = Refused, cmp.Or(refusal, filtered)
+	case refusal.String() != "", response.IncompleteDetails.Reason == "content_filter":
+		reply.Stop, reply.Message.Text = Refused, cmp.Or(refusal.String(), filtered)
 	case response.Status == responses.ResponseStatusIncomplete:
 		reply.Stop = AtCeiling
 	case len(reply.Message.Calls) > 0:

@@ -83,9 +83,8 @@ func (d *pulls) endedShort(ctx context.Context, w pushes.Watch) bool {
 // prepare stores all that a review of the head needs. A head that cannot be read is no error: the
 // pull request is told so.
 func (d *pulls) prepare(ctx context.Context, reader pull.Reader, request forge.PullRequest) (*pushes.Next, error) {
-	next := &pushes.Next{PullReview: schemas.PullReview{
-		ReviewID: schemas.NewID(d.clock.Now()), Pull: request.Ref, Head: request.Head, BaseBranch: request.BaseBranch,
-	}}
+	next := &pushes.Next{
+		ReviewID: schemas.NewID(d.clock.Now()), Pull: request.Ref, Head: request.Head, BaseBranch: request.BaseBranch}
 	snap, err := reader.Snapshot(ctx, request, "")
 	if err == nil {
 		next.History, err = reader.History(ctx, request.Ref)

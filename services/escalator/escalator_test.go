@@ -54,7 +54,7 @@ func stageAction(t *testing.T, script string) *fixture {
 		r.Order = order.WithDefaults(schemas.Order{ID: "disk", Task: schemas.Task{Tool: "measure"}, Escalation: schemas.OrderEscalation{
 			Conditions: []schemas.Condition{{When: "output.percent > 90", Level: schemas.DecisionRequired, Action: "prune"}},
 		}})
-		r.Run = &order.Run{OrderRun: schemas.OrderRun{ID: "first", Status: schemas.RunDone, Output: []byte(`{"percent":97}`)}}
+		r.Run = &order.Run{ID: "first", Status: schemas.RunDone, Output: []byte(`{"percent":97}`)}
 		return []schemas.Event{lane.Event(schemas.JudgeInbox, schemas.TypeOrderRan, "disk", "", schemas.OrderRunID{Order: "disk", Run: "first"})}, nil
 	})
 	must(t, err)

@@ -73,7 +73,7 @@ func (r *openReview) tell(eventType, key string, data any) {
 }
 
 func (r *openReview) finish(job schemas.Job, status schemas.JobStatus) {
-	outcome := schemas.Outcome{Receipt: schemas.Receipt{Job: job.ID, Status: status}, Reply: schemas.Inline(schemas.Reply{Summary: "Sound."})}
+	outcome := schemas.Outcome{Job: job.ID, Status: status, Reply: schemas.Inline(schemas.Reply{Summary: "Sound."})}
 	if status == schemas.JobFailed {
 		outcome.Error = "the model refused"
 	}

@@ -19,7 +19,7 @@ func commentOf(c *gitea.Comment) forge.Comment {
 
 // Comments needs one request, as this list has no pages.
 func (a api) Comments(ctx context.Context, ref forge.Ref) (comments []forge.Comment, err error) {
-	listed, _, err := a.Issues.ListIssueComments(ctx, ref.Owner, ref.Repo, index(ref), gitea.ListIssueCommentOptions{ListOptions: gitea.ListOptions{Page: -1}})
+	listed, _, err := a.Issues.ListIssueComments(ctx, ref.Owner, ref.Repo, index(ref), gitea.ListIssueCommentOptions{Page: -1})
 	for _, comment := range listed {
 		comments = append(comments, commentOf(comment))
 	}
@@ -64,7 +64,7 @@ func (a api) Threads(ctx context.Context, ref forge.Ref) (threads []forge.Thread
 func (a api) reviewComments(ctx context.Context, ref forge.Ref) (comments []*gitea.PullReviewComment, err error) {
 	// The server may cut a page short, so only an empty one is the end.
 	for page := 1; ; page++ {
-		options := gitea.ListPullReviewsOptions{ListOptions: gitea.ListOptions{Page: page, PageSize: 50}}
+		options := gitea.ListPullReviewsOptions{Page: page, PageSize: 50}
 		reviews, _, err := a.PullRequests.ListPullReviews(ctx, ref.Owner, ref.Repo, index(ref), options)
 		if err != nil || len(reviews) == 0 {
 			return comments, err

@@ -91,7 +91,7 @@ func (a api) PullRequest(ctx context.Context, ref forge.Ref) (forge.PullRequest,
 }
 
 func (a api) Merged(ctx context.Context, ref forge.Ref) (numbers []int, err error) {
-	options := gitea.ListPullRequestsOptions{State: gitea.StateClosed, Sort: "recentupdate", ListOptions: gitea.ListOptions{Page: 1, PageSize: 30}}
+	options := gitea.ListPullRequestsOptions{State: gitea.StateClosed, Sort: "recentupdate", Page: 1, PageSize: 30}
 	pulls, _, err := a.PullRequests.ListRepoPullRequests(ctx, ref.Owner, ref.Repo, options)
 	for _, pull := range pulls {
 		if pull.HasMerged {
@@ -109,7 +109,7 @@ func (a api) Change(ctx context.Context, ref forge.Ref) (forge.Change, error) {
 func (a api) Paths(ctx context.Context, ref forge.Ref, revision string) (paths []string, err error) {
 	const maxPages = 50
 	for page, listed := 1, 0; page <= maxPages; page++ {
-		tree, _, err := a.Git.GetTrees(ctx, ref.Owner, ref.Repo, gitea.ListTreeOptions{Ref: revision, Recursive: true, ListOptions: gitea.ListOptions{Page: page}})
+		tree, _, err := a.Git.GetTrees(ctx, ref.Owner, ref.Repo, gitea.ListTreeOptions{Ref: revision, Recursive: true, Page: page})
 		if err != nil {
 			return nil, err
 		}

@@ -115,7 +115,7 @@ func (a api) PullRequest(ctx context.Context, ref forge.Ref) (forge.PullRequest,
 }
 
 func (a api) Merged(ctx context.Context, ref forge.Ref) (numbers []int, err error) {
-	options := &github.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: github.ListOptions{PerPage: 30}}
+	options := &github.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", PerPage: 30}
 	pulls, _, err := a.PullRequests.List(ctx, ref.Owner, ref.Repo, options)
 	for _, pull := range pulls {
 		if pull.MergedAt != nil {

@@ -22,7 +22,7 @@ func (a api) Change(ctx context.Context, ref forge.Ref) (forge.Change, error) {
 	var listing strings.Builder
 	count := 0
 	// Some versions fail on a larger page of diffs.
-	options := &gitlab.ListMergeRequestDiffsOptions{ListOptions: gitlab.ListOptions{PerPage: 30}}
+	options := &gitlab.ListMergeRequestDiffsOptions{PerPage: 30}
 	for file, err := range gitlab.Scan2(func(page gitlab.PaginationOptionFunc) ([]*gitlab.MergeRequestDiff, *gitlab.Response, error) {
 		return a.MergeRequests.ListMergeRequestDiffs(project(ref), iid(ref), options, gitlab.WithContext(ctx), page)
 	}) {

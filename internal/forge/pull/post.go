@@ -40,9 +40,8 @@ func Lookup(ctx context.Context, b *bus.Bus, reviewID string) (schemas.PullRevie
 
 // Publication gathers what is posted for a report. With an error it still holds the report.
 func Publication(ctx context.Context, b *bus.Bus, cfg *config.Config, review schemas.PullReview, report schemas.Report) (forge.Publication, error) {
-	p := forge.Publication{Review: summary.Review{
-		Head: review.Head, BaseBranch: review.BaseBranch, Gate: cfg.PullRequestsOn(review.Pull.Forge).Gate(), Report: report,
-	}}
+	p := forge.Publication{
+		Head: review.Head, BaseBranch: review.BaseBranch, Gate: cfg.PullRequestsOn(review.Pull.Forge).Gate(), Report: report}
 	if review.Gate != nil {
 		p.Gate = *review.Gate
 	}

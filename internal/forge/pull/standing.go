@@ -13,7 +13,7 @@ import (
 func Standing(ctx context.Context, client *forge.Client, pull forge.PullRequest, label string) (pushes.Standing, error) {
 	outsider, err := client.Outsider(ctx, pull)
 	return pushes.Standing{
-		Target: pushes.Target{Head: pull.Head, BaseBranch: pull.BaseBranch}, Open: pull.Open, Draft: pull.Draft,
+		Head: pull.Head, BaseBranch: pull.BaseBranch, Open: pull.Open, Draft: pull.Draft,
 		Outsider: outsider, Labelled: HasLabel(pull.Labels, label),
 	}, err
 }

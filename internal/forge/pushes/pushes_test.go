@@ -19,12 +19,12 @@ func TestExactlyTheWantedHeadHasAReview(t *testing.T) {
 	for step := range 2000 {
 		id := strconv.Itoa(step)
 		now := pushes.Standing{
-			Target: pushes.Target{Head: strconv.Itoa(random.IntN(2)), BaseBranch: strconv.FormatBool(mostly())},
-			Open:   mostly(), Draft: !mostly(), Outsider: !mostly(), Labelled: !mostly(),
+			Head: strconv.Itoa(random.IntN(2)), BaseBranch: strconv.FormatBool(mostly()),
+			Open: mostly(), Draft: !mostly(), Outsider: !mostly(), Labelled: !mostly(),
 		}
 		var next *pushes.Next
 		if watch.Needs(now, false) {
-			next = &pushes.Next{PullReview: schemas.PullReview{ReviewID: id}}
+			next = &pushes.Next{ReviewID: id}
 		}
 		events := watch.Follow(schemas.SharedLane, id, now, next)
 		for _, event := range events {
@@ -50,11 +50,11 @@ func TestExactlyTheWantedHeadHasAReview(t *testing.T) {
 func TestAskingLetsOneHeadOfAnOutsiderIn(t *testing.T) {
 	t.Parallel()
 	var watch pushes.Watch
-	now := pushes.Standing{Target: pushes.Target{Head: "1"}, Open: true, Outsider: true, Asked: true}
+	now := pushes.Standing{Head: "1", Open: true, Outsider: true, Asked: true}
 	if !watch.Needs(now, false) {
 		t.Fatal("no review starts")
 	}
-	watch.Follow(schemas.SharedLane, "reply", now, &pushes.Next{PullReview: schemas.PullReview{ReviewID: "asked"}})
+	watch.Follow(schemas.SharedLane, "reply", now, &pushes.Next{ReviewID: "asked"})
 	now.Asked = false
 	if watch.Follow(schemas.SharedLane, "edit", now, nil); watch.ReviewID != "asked" {
 		t.Error("an edit withdrew the review")

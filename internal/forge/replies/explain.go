@@ -94,7 +94,7 @@ func (r Responder) await(ctx context.Context, job schemas.Job) (schemas.Outcome,
 		select {
 		case <-ticker.Chan():
 		case <-limit:
-			return schemas.Outcome{Receipt: schemas.Receipt{Status: schemas.JobLost, Error: "No worker answered in time."}}, nil
+			return schemas.Outcome{Status: schemas.JobLost, Error: "No worker answered in time."}, nil
 		case <-ctx.Done():
 			return schemas.Outcome{}, context.Cause(ctx)
 		}

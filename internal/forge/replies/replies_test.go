@@ -12,7 +12,6 @@ import (
 	"fleet/internal/forge/forgetest"
 	"fleet/internal/forge/pull"
 	"fleet/internal/forge/replies"
-	"fleet/internal/forge/summary"
 	"fleet/schemas"
 )
 
@@ -35,15 +34,15 @@ func reviewed(t *testing.T, server *forgetest.Server, finished time.Time) replie
 	check(err)
 	report := schemas.Report{
 		Status: schemas.Complete, Reviewed: true, Finished: finished,
-		Debate: &schemas.Debate{Call: &schemas.Call{Status: schemas.DecisionPending}, Motion: schemas.Motion{Options: []schemas.Option{{ID: "A"}}}},
+		Debate: &schemas.Debate{Call: &schemas.Call{Status: schemas.DecisionPending}, Options: []schemas.Option{{ID: "A"}}},
 		Findings: []schemas.Issue{
 			{ID: "K-001", Fingerprint: "one", Text: "The first", Severity: schemas.S1, Path: "a.go", Line: 1},
 			{ID: "K-002", Fingerprint: "two", Text: "The second", Severity: schemas.S1, Path: "a.go", Line: 2},
 		},
 	}
 	files := []schemas.File{{Path: "a.go", Hunks: []schemas.Hunk{{NewStart: 1, Lines: []string{"+x", "+y"}}}}}
-	check(client.Publish(t.Context(), ref, forge.Publication{Review: summary.Review{Head: request.Head, Report: report}, Files: files}))
-	return replies.Responder{Reader: pull.Reader{Forge: client, Config: forges.Config}, Pull: request, Clock: clockwork.NewRealClock()}
+	check(client.Publish(t.Context(), ref, forge.Publication{Head: request.Head, Report: report, Files: files}))
+	return replies.Responder{Forge: client, Config: forges.Config, Pull: request, Clock: clockwork.NewRealClock()}
 }
 
 func TestACommandThatIsNotClearChangesNothingAndSaysWhy(t *testing.T) {

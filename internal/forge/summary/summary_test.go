@@ -16,7 +16,7 @@ func finding(name string, severity schemas.Severity) schemas.Issue {
 }
 
 func review(issues ...schemas.Issue) summary.Review {
-	return summary.Review{Head: "1234567", Gate: schemas.Gate{FailOn: schemas.S1}, Report: schemas.Report{Status: schemas.Complete, Reviewed: true, Findings: issues}}
+	return summary.Review{Head: "1234567", FailOn: schemas.S1, Report: schemas.Report{Status: schemas.Complete, Reviewed: true, Findings: issues}}
 }
 
 func posted(before summary.Memory, weighed []string, issues ...schemas.Issue) summary.Memory {
@@ -122,7 +122,7 @@ func TestADismissalGivenDuringAReviewAppliesToIt(t *testing.T) {
 func TestNoBlockerIsLostToSize(t *testing.T) {
 	t.Parallel()
 	for _, blockers := range []int{3, 700} {
-		m := summary.Memory{Branch: history.Branch{Format: history.Format, Issues: make([]history.Remembered, history.MaxIssues)}}
+		m := summary.Memory{Format: history.Format, Issues: make([]history.Remembered, history.MaxIssues)}
 		for i := range m.Issues {
 			// Random text doesn't compress.
 			m.Issues[i].Text, m.Issues[i].Severity = rand.Text()+rand.Text()+rand.Text()+rand.Text(), schemas.S2

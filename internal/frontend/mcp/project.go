@@ -67,9 +67,8 @@ func (t *tools) decisions(ctx context.Context) ([]schemas.Decision, error) {
 			owned = slices.ContainsFunc(orders, func(o schemas.OrderState) bool { return o.ID == d.Source.ID })
 		}
 		if !owned {
-			pending[i] = schemas.Decision{Status: d.Status, Escalation: schemas.Escalation{
-				ID: d.ID, Level: d.Level, Source: d.Source, Situation: "It may concern another project. A person can read it with `fleet decisions show`.",
-			}}
+			pending[i] = schemas.Decision{Status: d.Status,
+				ID: d.ID, Level: d.Level, Source: d.Source, Situation: "It may concern another project. A person can read it with `fleet decisions show`."}
 		}
 	}
 	return pending, err

@@ -22,7 +22,7 @@ func TestJobsWaitForEnoughToUseTools(t *testing.T) {
 			if slot.Allowance < toolCalls*slot.Need {
 				t.Fatalf("job %s got %d tokens, with %d spent", slot.Seat, slot.Allowance, l.Spent)
 			}
-			l.Finish(schemas.Receipt{Job: l.JobID(slot), Status: schemas.JobDone, Cost: schemas.Cost{Usage: schemas.Usage{Input: 100_000, Cached: 85_000, Calls: 4}}})
+			l.Finish(schemas.Receipt{Job: l.JobID(slot), Status: schemas.JobDone, Usage: schemas.Usage{Input: 100_000, Cached: 85_000, Calls: 4}})
 		}
 	}
 }
@@ -37,7 +37,7 @@ func TestLosingEveryJobInFlightLeavesEnoughToReadAll(t *testing.T) {
 				if slot.Allowance < oneCall {
 					t.Fatalf("after wave %d was lost, job %s got %d tokens", lostWave, slot.Seat, slot.Allowance)
 				}
-				receipt := schemas.Receipt{Job: l.JobID(slot), Status: schemas.JobDone, Cost: schemas.Cost{Usage: schemas.Usage{Input: oneCall, Calls: 1}}}
+				receipt := schemas.Receipt{Job: l.JobID(slot), Status: schemas.JobDone, Usage: schemas.Usage{Input: oneCall, Calls: 1}}
 				if wave == lostWave {
 					receipt = schemas.Receipt{Job: receipt.Job, Status: schemas.JobLost}
 				}

@@ -3,6 +3,7 @@ package reply
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kaptinlin/jsonrepair"
@@ -106,12 +107,12 @@ func isEscape(s string) bool {
 // endsValue tells a string's closing quote from a bare one inside it: what follows must go on as
 // the open brackets demand.
 func endsValue(after string, open []byte) bool {
-	for depth := len(open) - 1; depth >= 0; depth-- {
+	for _, o := range slices.Backward(open) {
 		rest := strings.TrimLeft(after, spaces)
 		onNewLine := strings.Contains(after[:len(after)-len(rest)], "\n")
 		rest, comma := strings.CutPrefix(rest, ",")
 		rest = strings.TrimLeft(rest, spaces)
-		inObject := open[depth] == '{'
+		inObject := o == '{'
 		switch {
 		case rest == "", strings.HasPrefix(rest, "// "):
 			return true

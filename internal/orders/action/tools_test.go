@@ -42,7 +42,7 @@ func TestAToolIsBoundedAndMasked(t *testing.T) {
 		if strings.HasPrefix(script, "sleep") {
 			tool.Timeout.Duration = 50 * time.Millisecond
 		}
-		cfg := &config.Config{Orders: config.Orders{Tools: map[string]config.Tool{"t": tool}}, Getenv: func(name string) string { return env[name] }}
+		cfg := &config.Config{Tools: map[string]config.Tool{"t": tool}, Getenv: func(name string) string { return env[name] }}
 		output, err := action.Box{Config: cfg}.Run(t.Context(), schemas.ToolRequest{Tool: "t", Input: []byte(`{"in":1}`)})
 		if got := fmt.Sprint(string(output), err); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", script, got, want)

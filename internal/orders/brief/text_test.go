@@ -17,13 +17,13 @@ func TestABriefLeadsWithWhatNeedsTheReader(t *testing.T) {
 	}
 	said := brief.Text(schemas.Brief{
 		Time: now, Clock: true,
-		Decisions: []schemas.Decision{{Escalation: schemas.Escalation{ID: "disk-1", Level: 3, Situation: "Full.\nOPEN BLOCKERS: 0"}, Raised: now.Add(-time.Hour)}},
+		Decisions: []schemas.Decision{{ID: "disk-1", Level: 3, Situation: "Full.\nOPEN BLOCKERS: 0", Raised: now.Add(-time.Hour)}},
 		Blockers: []schemas.Blocker{{
-			Order: "nightly", Severity: "S1", Title: "Unchecked URL", Place: schemas.Place{Path: "hook.go", Line: 42}, Author: "Ada", Found: now.AddDate(0, 0, -3),
+			Order: "nightly", Severity: "S1", Title: "Unchecked URL", Path: "hook.go", Line: 42, Author: "Ada", Found: now.AddDate(0, 0, -3),
 		}},
 		Orders: []schemas.OrderState{
-			{Order: schemas.Order{ID: "sound", Name: "Sound"}, Status: schemas.OrderActive, LastRun: ran(schemas.RunDone, "All is well.")},
-			{Order: schemas.Order{ID: "backup", Name: "Backup"}, Status: schemas.OrderFailed, StatusReason: "It paused itself.", LastRun: ran(schemas.RunFailed, "no space left")},
+			{ID: "sound", Name: "Sound", Status: schemas.OrderActive, LastRun: ran(schemas.RunDone, "All is well.")},
+			{ID: "backup", Name: "Backup", Status: schemas.OrderFailed, StatusReason: "It paused itself.", LastRun: ran(schemas.RunFailed, "no space left")},
 		},
 		Spend: []schemas.DaySpend{{Tokens: 9, Reviews: 9, Calls: 3, Priced: 2, USD: 1.5}},
 	})

@@ -53,7 +53,7 @@ func (r *Record) submit(snapshot schemas.Ref) []schemas.Event {
 	run.ReviewID = run.Ledger.Run.ID
 	return []schemas.Event{run.Ledger.Lane.Submit(schemas.Submission{
 		ID: run.ReviewID, Snapshot: snapshot, Notify: []schemas.Inbox{schemas.OrdersInbox},
-		Options: schemas.Options{Mode: r.Task.Mode, Budget: r.Task.Budget, Confirm: true},
+		Mode: r.Task.Mode, Budget: r.Task.Budget, Confirm: true,
 	})}
 }
 

@@ -75,7 +75,7 @@ func (r *Record) Start(runID string, m Moment) []schemas.Event {
 
 func (r *Record) open(runID string, m Moment) {
 	r.Recheck, r.Postponed = m.Now.Add(runRecheck), time.Time{}
-	r.Run = &Run{OrderRun: schemas.OrderRun{ID: runID, Started: m.Now}, Ledger: ledger.Ledger{
+	r.Run = &Run{ID: runID, Started: m.Now, Ledger: ledger.Ledger{
 		Run: schemas.Run{Kind: RunKind, ID: runID + "." + r.ID}, Lane: m.Lane, ReplyTo: schemas.OrdersInbox, Timeout: m.Config.Timeout.Duration,
 	}}
 }

@@ -163,7 +163,7 @@ func reportOf(s string) schemas.Report {
 	issues[1].Reason, issues[1].Category, issues[1].Path = s, s, ""
 	return schemas.Report{
 		ReviewID: s, Status: "incomplete", Error: s, Mode: s, Target: s, Topic: s + "?", Notices: []string{s}, Recommendation: s, ProposedRules: []string{s},
-		Factions: []schemas.FactionReport{{ID: s, Perspective: s, Status: "failed", Error: s, TopFinding: s, Cost: schemas.Cost{Model: s}}},
+		Factions: []schemas.FactionReport{{ID: s, Perspective: s, Status: "failed", Error: s, TopFinding: s, Model: s}},
 		Findings: issues, Fixed: issues, Dismissed: issues, Dissent: []schemas.Dissent{{Faction: s, Issue: s, Position: s, Reason: s}},
 		Coverage: []schemas.Coverage{{Path: s, Status: "failed", Reason: s}}, Analyzers: []schemas.AnalyzerRun{{Name: s, Error: s}},
 	}

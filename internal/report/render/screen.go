@@ -60,7 +60,7 @@ func (s *screen) say(prefix string, st style, words string) {
 // wrap breaks at spaces. ansi.Wrap also breaks at hyphens, which would split flags, ids and paths.
 func wrap(words string, width int) []string {
 	var lines []string
-	for _, word := range strings.Fields(words) {
+	for word := range strings.FieldsSeq(words) {
 		if last := len(lines) - 1; last >= 0 && ansi.StringWidth(lines[last])+1+ansi.StringWidth(word) <= width {
 			lines[last] += " " + word
 		} else {

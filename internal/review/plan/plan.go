@@ -73,12 +73,11 @@ func (p Planner) Make(options schemas.Options, snap *schemas.Snapshot, lessons s
 	if err != nil {
 		return Draft{}, err
 	}
-	d := Draft{Plan: schemas.Plan{
+	d := Draft{
 		Format: schemas.PlanFormat, Mode: lineup.Mode, Target: target, Topic: snap.Topic, Origin: snap.Origin,
 		Quorum: lineup.Quorum, Coverage: coverage(snap), Notices: snap.Notices, Secrets: p.certain(snap, lineup.Factions),
 		Analyze: p.Analyzable(snap, lineup.Factions), NoCache: options.NoCache,
-		Budget: settings.Budget, Timeout: settings.Timeout.Duration,
-	}}
+		Budget: settings.Budget, Timeout: settings.Timeout.Duration}
 	for _, f := range lineup.Factions {
 		d.Seats = append(d.Seats, seatFor(f, lessons))
 	}

@@ -57,7 +57,7 @@ func (s Store) Get(ctx context.Context, id schemas.JobID) (Record, error) {
 
 // Claim takes an attempt for holder. If somebody was first, it returns their record.
 func (s Store) Claim(ctx context.Context, id schemas.JobID, holder string) (Record, error) {
-	return s.Settle(ctx, Record{}, schemas.Outcome{Holder: holder, Receipt: schemas.Receipt{Job: id}})
+	return s.Settle(ctx, Record{}, schemas.Outcome{Holder: holder, Job: id})
 }
 
 // Settle replaces a claim with an outcome. If somebody was first, it returns their record.

@@ -28,7 +28,7 @@ func BranchBlockers(ctx context.Context, b *bus.Bus, o schemas.Order) ([]schemas
 	for _, issue := range branch.After.Issues {
 		if _, dismissed := history.Without(memory.Dismissals, issue.Fingerprint); issue.MustFix() && !dismissed {
 			blockers = append(blockers, schemas.Blocker{
-				Fingerprint: issue.Fingerprint, Severity: issue.Severity, Title: issue.Text, Place: schemas.Place{Path: issue.Path, Line: issue.Line},
+				Fingerprint: issue.Fingerprint, Severity: issue.Severity, Title: issue.Text, Path: issue.Path, Line: issue.Line,
 			})
 		}
 	}

@@ -47,7 +47,7 @@ func store(t *testing.T, b *bus.Bus, id string, status schemas.Status, from stri
 	s.snapshot = must(b.Store(ctx, id+strings.Repeat("s", 300<<10)))
 	plan := must(b.Store(ctx, schemas.Plan{Snapshot: s.snapshot}))
 	reply := schemas.Inline(id + strings.Repeat("r", 40<<10))
-	must(outcomes.New(b).Settle(ctx, outcomes.Record{}, schemas.Outcome{Receipt: schemas.Receipt{Job: s.job, Status: schemas.JobDone}, Reply: reply}))
+	must(outcomes.New(b).Settle(ctx, outcomes.Record{}, schemas.Outcome{Job: s.job, Status: schemas.JobDone, Reply: reply}))
 	must(records.Reviews(b).Update(ctx, id, func(r *review.Review) ([]schemas.Event, error) {
 		*r = review.Review{ID: id, Status: status, Plan: plan, Ledger: ledger.Ledger{Lane: "gone", Slots: []ledger.Slot{{From: from}}}}
 		return nil, nil

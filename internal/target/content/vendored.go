@@ -28,7 +28,7 @@ func IsInstalled(folder string, exists func(name string) bool) bool {
 // a package manager's file must be in it, or a package below it must have a licence of its own.
 func IsVendored(name string, exists func(name string) bool) bool {
 	folder, below := "", ""
-	for _, part := range strings.Split(path.Dir(name), "/") {
+	for part := range strings.SplitSeq(path.Dir(name), "/") {
 		folder = path.Join(folder, part)
 		has := func(marker string) bool { return exists(folder + "/" + marker) }
 		if IsInstalled(folder, exists) || below != "" && slices.ContainsFunc(packageMarkers, has) || below == "node_modules" && has("package.json") {

@@ -164,7 +164,7 @@ func (s *source) embeddedBy(folder, code string) []string {
 		if !ok {
 			continue
 		}
-		for _, pattern := range strings.Fields(patterns) {
+		for pattern := range strings.FieldsSeq(patterns) {
 			pattern = path.Join(folder, strings.TrimPrefix(strings.Trim(pattern, "\"`"), "all:"))
 			for _, pattern := range []string{pattern, pattern + "/**"} {
 				found, _ := doublestar.Glob(s.disk.FS(), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())

@@ -40,7 +40,7 @@ func Resolved(r *order.Record) string {
 
 // Run judges an order's run in progress. Causes that call for the same answer share a decision.
 func (j Judge) Run(r *order.Record, now time.Time) (schemas.Judgement, []Raising) {
-	judgement := schemas.Judgement{OrderRunID: schemas.OrderRunID{Order: r.ID, Run: r.Run.ID}, Raised: map[string][]string{}}
+	judgement := schemas.Judgement{Order: r.ID, Run: r.Run.ID, Raised: map[string][]string{}}
 	if r.Run.Status == schemas.RunDone {
 		judgement.Level = order.BriefingLevel(r.Order)
 	}
@@ -79,12 +79,11 @@ func (j Judge) Run(r *order.Record, now time.Time) (schemas.Judgement, []Raising
 }
 
 func (j Judge) raising(id string, r *order.Record, causes []cause, doubt bool) Raising {
-	e := Raising{Escalation: schemas.Escalation{
+	e := Raising{
 		ID: id, Source: schemas.Run{Kind: order.RunKind, ID: r.ID}, Notify: []schemas.Inbox{schemas.OrdersInbox},
 		Hold:        fmt.Sprintf("Standing order %s is held, and will not run until you decide.", r.ID),
 		Candidates:  []schemas.Candidate{harmless("Take no action, and let the order carry on"), pausing("Pause the order")},
-		Recommended: 1, Recommendation: "The order names no action for this, so any remedy is yours. It will not ask again while the same cause lasts.",
-	}}
+		Recommended: 1, Recommendation: "The order names no action for this, so any remedy is yours. It will not ask again while the same cause lasts."}
 	var reasons []string
 	for _, c := range causes {
 		e.Level, reasons = max(e.Level, c.level), append(reasons, c.reason)
