@@ -2,42 +2,62 @@ package merger
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
+	"fleet/internal/bus"
 	"fleet/internal/job/ledger"
 	"fleet/internal/review"
 	"fleet/schemas"
 )
 
-// note records the start or the end of a job. Applying one twice changes nothing.
-type note func(l *ledger.Ledger, now time.Time)
+// jobEvent records the start or the end of a job. Applying one twice changes nothing.
+type jobEvent func(l *ledger.Ledger, now time.Time)
 
-// notes has those that wait their turn at each review's record. Whoever gets the turn applies them
-// all, so a burst costs one write, and the others then find nothing to change.
-type notes struct {
-	mu      sync.Mutex
-	waiting map[string][]*note
+// batch is the job events of one review that came while its record was being written. They share
+// the next write, as each write costs as much as the whole ledger.
+type batch struct {
+	events []jobEvent
+	// done is closed once err says how the write ended.
+	done chan struct{}
+	err  error
 }
 
-func (n *notes) add(id string, added *note) (remove func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.waiting[id] = append(n.waiting[id], added)
-	return func() {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		if n.waiting[id] = slices.DeleteFunc(n.waiting[id], func(other *note) bool { return other == added }); len(n.waiting[id]) == 0 {
-			delete(n.waiting, id)
-		}
+// batches has, for each review, the batch that is being written and the one that gathers meanwhile.
+type batches struct {
+	mu                 sync.Mutex
+	writing, gathering map[string]*batch
+}
+
+// add returns once a batch with the event has been written. The first to join a batch writes it.
+func (b *batches) add(id string, event jobEvent, write func([]jobEvent) error) error {
+	b.mu.Lock()
+	own, earlier := b.gathering[id], b.writing[id]
+	first := own == nil
+	if first {
+		own = &batch{done: make(chan struct{})}
+		b.gathering[id] = own
 	}
-}
+	own.events = append(own.events, event)
+	b.mu.Unlock()
+	if !first {
+		<-own.done
+		return own.err
+	}
 
-func (n *notes) of(id string) []*note {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.Clone(n.waiting[id])
+	if earlier != nil {
+		<-earlier.done
+	}
+	b.mu.Lock()
+	delete(b.gathering, id)
+	b.writing[id] = own
+	b.mu.Unlock()
+	own.err = bus.RecoverPanic(func() error { return write(own.events) })
+	b.mu.Lock()
+	delete(b.writing, id)
+	b.mu.Unlock()
+	close(own.done)
+	return own.err
 }
 
 func (m *reviews) jobStarted(ctx context.Context, job schemas.JobID) error {
@@ -48,19 +68,14 @@ func (m *reviews) jobFinished(ctx context.Context, receipt schemas.Receipt) erro
 	return m.record(ctx, receipt.Job.Run.ID, func(l *ledger.Ledger, _ time.Time) { l.Finish(receipt) })
 }
 
-func (m *reviews) record(ctx context.Context, id string, own note) error {
-	defer m.notes.add(id, &own)()
-	var batch []*note
-	var batchFor *review.Inputs
-	_, err := m.change(ctx, id, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
-		// A rule that runs again with the inputs that it asked for must see the same notes.
-		if in != batchFor {
-			batch, batchFor = m.notes.of(id), in
-		}
-		for _, apply := range batch {
-			(*apply)(&r.Ledger, in.Now)
-		}
-		return r.Proceed(in)
+func (m *reviews) record(ctx context.Context, id string, event jobEvent) error {
+	return m.batches.add(id, event, func(events []jobEvent) error {
+		_, err := m.change(ctx, id, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
+			for _, apply := range events {
+				apply(&r.Ledger, in.Now)
+			}
+			return r.Proceed(in)
+		})
+		return err
 	})
-	return err
 }
