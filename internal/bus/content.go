@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"fleet/schemas"
 )
@@ -94,18 +95,19 @@ func (b *Bus) get(ctx context.Context, ref schemas.Ref) ([]byte, error) {
 	return data, nil
 }
 
-func (b *Bus) fetch(ctx context.Context, ref schemas.Ref) (data []byte, err error) {
+func (b *Bus) fetch(ctx context.Context, ref schemas.Ref) ([]byte, error) {
 	if ref.Pack != "" {
 		return b.fetchPacked(ctx, ref)
 	}
+	var parts [][]byte
 	for offset := 0; offset < ref.Size; offset += partBytes {
 		part, err := b.Bucket(contentBucket).Get(ctx, partKey(ref, offset))
 		if err != nil {
 			return nil, err
 		}
-		data = append(data, part.Value...)
+		parts = append(parts, part.Value)
 	}
-	return data, nil
+	return slices.Concat(parts...), nil
 }
 
 func (b *Bus) remember(ref schemas.Ref, data []byte) {

@@ -84,7 +84,7 @@ func (r Responder) questionOf(ctx context.Context, call forge.Call) (schemas.Que
 
 // await returns the job's outcome, which is a failure if it does not end in time.
 func (r Responder) await(ctx context.Context, job schemas.Job) (schemas.Outcome, error) {
-	limit, ticker := r.Clock.After(job.Timeout+pickupLimit), r.Clock.NewTicker(200*time.Millisecond)
+	limit, ticker := r.Clock.After(job.Timeout+pickupLimit), r.Clock.NewTicker(25*time.Millisecond)
 	defer ticker.Stop()
 	for {
 		record, err := outcomes.New(r.Bus).Get(ctx, job.ID)

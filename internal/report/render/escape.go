@@ -21,6 +21,12 @@ var (
 	listNumber = pattern(`^\d+[.)]( |$)`)
 )
 
+// mayBeActive spares most words the pattern, which is slow.
+func mayBeActive(word string) bool {
+	word = strings.ToLower(word)
+	return strings.ContainsAny(word, "@#$") || strings.Contains(word, "://") || strings.Contains(word, "www.") || strings.Contains(word, "gh-")
+}
+
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
@@ -155,7 +161,7 @@ func (l *inline) prose(s string) {
 		switch {
 		case word == "*" && i > 0 && i < len(words)-1:
 			l.out.WriteString(word)
-		case strings.ContainsAny(word, ":.@#-$") && active().MatchString(word):
+		case mayBeActive(word) && active().MatchString(word):
 			body := strings.TrimLeft(word, `("'`)
 			core := strings.TrimRight(body, `.,;:!?)"'`)
 			l.plain(word[:len(word)-len(body)])

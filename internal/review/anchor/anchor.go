@@ -18,16 +18,18 @@ const (
 
 // Index is a snapshot prepared for searching. It is safe for concurrent use.
 type Index struct {
-	files []*file
-	topic string
+	files  []*file
+	byPath map[string][]*file
+	topic  string
 }
 
 // New returns the index of a snapshot, and of excerpts from the rest of its tree. Each file is
 // prepared when it is first searched.
 func New(snap *schemas.Snapshot, excerpts ...schemas.Excerpt) *Index {
-	x := &Index{topic: squeeze(snap.Topic)}
+	x := &Index{topic: squeeze(snap.Topic), byPath: map[string][]*file{}}
 	for _, source := range withExcerpts(snap.Files, excerpts) {
-		x.files = append(x.files, newFile(&source))
+		f := newFile(&source)
+		x.files, x.byPath[f.Path] = append(x.files, f), append(x.byPath[f.Path], f)
 	}
 	return x
 }
@@ -86,8 +88,12 @@ func (x *Index) named(claim string) []*file {
 		return nil
 	}
 	clean := path.Clean(strings.ReplaceAll(claim, `\`, "/"))
+	for _, exact := range []string{claim, clean} {
+		if files := x.byPath[exact]; files != nil {
+			return files
+		}
+	}
 	for _, means := range []func(*file) bool{
-		func(f *file) bool { return f.Path == claim || f.Path == clean },
 		func(f *file) bool { return f.OldPath == clean },
 		func(f *file) bool { return strings.HasSuffix(f.Path, "/"+clean) },
 		func(f *file) bool { return strings.HasSuffix(clean, "/"+f.Path) },

@@ -42,6 +42,8 @@ var (
 func squeeze(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
+		case '\'' < r && r <= '~':
+			// Most code is in this range, and the checks below are slow.
 		case unicode.IsSpace(r) || unicode.IsControl(r) || r == unicode.ReplacementChar || unicode.Is(unicode.Bidi_Control, r):
 			return -1
 		case strings.ContainsRune("'“”‘’", r):

@@ -1,20 +1,16 @@
 package history
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"fleet/internal/target/diff"
 )
 
 // renameReach is how many lines from a quote a name must be gone from to count as renamed.
 const renameReach = 10
-
-// tokenForm skips what formatters add and remove: white space, commas and semicolons.
-var tokenForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN_]+|[^\s,;]`) })
 
 // code is lines of a file as tokens, so that a quote is found however it has been formatted.
 type code struct {
@@ -34,8 +30,20 @@ func newCode(rows []diff.Row) *code {
 	return c
 }
 
-func tokenize(text string) []string {
-	return tokenForm().FindAllString(strings.ReplaceAll(text, "'", `"`), -1)
+// tokenize returns each word, and each other character. It skips what formatters add and remove:
+// white space, commas and semicolons.
+func tokenize(text string) (tokens []string) {
+	for text = strings.ReplaceAll(text, "'", `"`); text != ""; {
+		size := len(text) - len(strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || r == '_' }))
+		if size == 0 {
+			_, size = utf8.DecodeRuneInString(text)
+		}
+		if strings.IndexByte(" \t\n\f\r,;", text[0]) < 0 {
+			tokens = append(tokens, text[:size])
+		}
+		text = text[size:]
+	}
+	return tokens
 }
 
 // find returns the rows where a quote stands nearest to a line: as it was, or else with a variable renamed.

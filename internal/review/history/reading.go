@@ -1,8 +1,8 @@
 package history
 
 import (
+	"crypto/sha256"
 	"slices"
-	"strings"
 
 	"fleet/internal/target/diff"
 	"fleet/schemas"
@@ -46,9 +46,10 @@ func (b Branch) Reuse(snap *schemas.Snapshot, terms string) (paths []string, rea
 
 // digestChange covers a file's content and what the change does to it, wherever its hunks start.
 func digestChange(file schemas.File) string {
-	var changed strings.Builder
+	// The long parts are hashed as they are, since digest would quote them first.
+	content, changed := sha256.Sum256([]byte(file.Content)), sha256.New()
 	for _, hunk := range file.Hunks {
-		changed.WriteString(diff.Join(hunk.Lines))
+		changed.Write([]byte(diff.Join(hunk.Lines)))
 	}
-	return digest(file.Path, file.OldPath, string(file.Change), file.Note, file.Summary, file.Content, changed.String())
+	return digest(file.Path, file.OldPath, string(file.Change), file.Note, file.Summary, string(changed.Sum(content[:])))
 }
