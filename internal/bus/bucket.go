@@ -90,7 +90,7 @@ func (k Bucket) find(ctx context.Context) (jetstream.KeyValue, error) {
 }
 
 func inBucket[T any](ctx context.Context, k Bucket, operation func(context.Context, jetstream.KeyValue) (T, error)) (T, error) {
-	value, err := using(ctx, k.bus, k.stream(), k.find, operation)
+	value, err := k.bus.using(ctx, k.stream(), k.find, operation)
 	switch {
 	case errors.Is(err, jetstream.ErrKeyNotFound):
 		err = ErrNotFound

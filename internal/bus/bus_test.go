@@ -196,10 +196,10 @@ func TestCommandCarriesItsAnswerOrItsRefusal(t *testing.T) {
 		}
 		return n / 2, nil
 	})}})
-	if got, err := bus.Ask(t.Context(), b, schemas.SharedLane, half, 8); got != 4 || err != nil {
+	if got, err := b.Ask(t.Context(), schemas.SharedLane, half, 8); got != 4 || err != nil {
 		t.Errorf("got %d, %v", got, err)
 	}
-	if _, err := bus.Ask(t.Context(), b, schemas.SharedLane, half, 7); !errors.Is(err, bus.Refusal("odd")) {
+	if _, err := b.Ask(t.Context(), schemas.SharedLane, half, 7); !errors.Is(err, bus.Refusal("odd")) {
 		t.Errorf("got %v", err)
 	}
 }

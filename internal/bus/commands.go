@@ -32,10 +32,10 @@ type answer[Out any] struct {
 }
 
 // Ask sends a command and waits for its answer. It may be sent twice, so commands are idempotent.
-func Ask[In, Out any](ctx context.Context, b *Bus, lane schemas.Lane, command schemas.Command[In, Out], input In) (Out, error) {
+func (b *Bus) Ask[In, Out any](ctx context.Context, lane schemas.Lane, command schemas.Command[In, Out], input In) (Out, error) {
 	var absentSince time.Time
-	return retry(ctx, b, answerLimit, func(ctx context.Context) (Out, error) {
-		value, err := askOnce(ctx, b, lane, command, input)
+	return b.retry(ctx, answerLimit, func(ctx context.Context) (Out, error) {
+		value, err := b.askOnce(ctx, lane, command, input)
 		if errors.Is(err, nats.ErrNoResponders) {
 			if absentSince.IsZero() {
 				absentSince = time.Now()
@@ -51,11 +51,11 @@ func Ask[In, Out any](ctx context.Context, b *Bus, lane schemas.Lane, command sc
 func (b *Bus) Alive(ctx context.Context, lane schemas.Lane) bool {
 	ctx, cancel := b.attempt(ctx, absenceLimit)
 	defer cancel()
-	_, err := askOnce(ctx, b, lane, schemas.PingMerger, struct{}{})
+	_, err := b.askOnce(ctx, lane, schemas.PingMerger, struct{}{})
 	return err == nil
 }
 
-func askOnce[In, Out any](ctx context.Context, b *Bus, lane schemas.Lane, command schemas.Command[In, Out], input In) (Out, error) {
+func (b *Bus) askOnce[In, Out any](ctx context.Context, lane schemas.Lane, command schemas.Command[In, Out], input In) (Out, error) {
 	var reply answer[Out]
 	question, err := b.unstored(ctx, command.Subject(lane), "fleet."+string(command)+".v1", input)
 	if err != nil {

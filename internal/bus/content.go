@@ -29,8 +29,8 @@ func (b *Bus) Store(ctx context.Context, value any) (schemas.Ref, error) {
 }
 
 // Load reads a stored value.
-func Load[T any](ctx context.Context, b *Bus, ref schemas.Ref) (T, error) {
-	return Unpack[T](ctx, b, schemas.Payload{Ref: ref})
+func (b *Bus) Load[T any](ctx context.Context, ref schemas.Ref) (T, error) {
+	return b.Unpack[T](ctx, schemas.Payload{Ref: ref})
 }
 
 // Offload moves a large payload to the store.
@@ -49,7 +49,7 @@ func (b *Bus) Inline(ctx context.Context, payload schemas.Payload) (schemas.Payl
 }
 
 // Unpack reads a payload, wherever it is.
-func Unpack[T any](ctx context.Context, b *Bus, payload schemas.Payload) (value T, err error) {
+func (b *Bus) Unpack[T any](ctx context.Context, payload schemas.Payload) (value T, err error) {
 	data, err := b.bytes(ctx, payload)
 	if err == nil {
 		err = json.Unmarshal(data, &value)

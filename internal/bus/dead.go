@@ -41,7 +41,7 @@ func (b *Bus) Replay(ctx context.Context, sequence uint64) error {
 				return err
 			}
 		}
-		_, err := retry(ctx, b, attemptLimit, func(ctx context.Context) (*jetstream.PubAck, error) {
+		_, err := b.retry(ctx, attemptLimit, func(ctx context.Context) (*jetstream.PubAck, error) {
 			return b.js.Publish(ctx, letter.Subject, []byte(letter.Body), jetstream.WithMsgID(fmt.Sprint("replay/", sequence)))
 		})
 		return err
@@ -49,7 +49,7 @@ func (b *Bus) Replay(ctx context.Context, sequence uint64) error {
 	if err != nil {
 		return err
 	}
-	_, err = inStream(ctx, b, Dead, func(ctx context.Context, stream jetstream.Stream) (any, error) {
+	_, err = b.inStream(ctx, Dead, func(ctx context.Context, stream jetstream.Stream) (any, error) {
 		return nil, stream.DeleteMsg(ctx, sequence)
 	})
 	return err

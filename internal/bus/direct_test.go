@@ -79,11 +79,11 @@ func TestPackTakesOneWriteAndAnotherProcessReadsIt(t *testing.T) {
 	}
 	outside := refs["first"]
 	outside.Offset = 1 << 30
-	if _, err := bus.Load[string](t.Context(), reader, outside); err == nil {
+	if _, err := reader.Load[string](t.Context(), outside); err == nil {
 		t.Error("a reference outside the pack was read")
 	}
 	for value, ref := range refs {
-		if got, err := bus.Load[string](t.Context(), reader, ref); got != value || err != nil {
+		if got, err := reader.Load[string](t.Context(), ref); got != value || err != nil {
 			t.Errorf("got %.20q, want %.20q; error %v", got, value, err)
 		}
 	}

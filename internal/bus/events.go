@@ -63,7 +63,7 @@ func (b *Bus) publish(ctx context.Context, e schemas.Event) error {
 	if err != nil || b.deliverDirectly(ctx, message) {
 		return err
 	}
-	_, err = inStream(ctx, b, spec, func(ctx context.Context, _ jetstream.Stream) (*jetstream.PubAck, error) {
+	_, err = b.inStream(ctx, spec, func(ctx context.Context, _ jetstream.Stream) (*jetstream.PubAck, error) {
 		return b.js.PublishMsg(ctx, message, options...)
 	})
 	if e.Once && hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) {
@@ -132,7 +132,7 @@ func (b *Bus) Signal(ctx context.Context, subject, eventType string, data any) {
 }
 
 // Listen calls hear, one at a time, for the events that pass on a subject until ctx ends.
-func Listen[T any](ctx context.Context, b *Bus, subject string, hear func(T)) error {
+func (b *Bus) Listen[T any](ctx context.Context, subject string, hear func(T)) error {
 	subscription, err := b.conn.Subscribe(subject, func(raw *nats.Msg) {
 		var data T
 		if message, err := b.decode(ctx, Message{Data: raw.Data}); err == nil && json.Unmarshal(message.Data, &data) == nil {

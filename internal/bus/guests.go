@@ -50,7 +50,7 @@ func (b *Bus) InboxOpener() Responder {
 		if !schemas.ValidID(string(inbox)) {
 			return struct{}{}, fmt.Errorf("inbox %q: use %s", inbox, schemas.IDRule)
 		}
-		_, err := inStream(ctx, b, Work, func(ctx context.Context, stream jetstream.Stream) (jetstream.Consumer, error) {
+		_, err := b.inStream(ctx, Work, func(ctx context.Context, stream jetstream.Stream) (jetstream.Consumer, error) {
 			return stream.CreateConsumer(ctx, b.consumerConfig(schemas.SharedLane, inbox))
 		})
 		return struct{}{}, err

@@ -50,7 +50,7 @@ func (b *Bus) oldest(ctx context.Context, inbox schemas.Inbox) time.Time {
 	if inbox == RawRequests {
 		spec, subject = Intake, Intake.Subject
 	}
-	first, err := inStream(ctx, b, spec, func(ctx context.Context, stream jetstream.Stream) (*jetstream.RawStreamMsg, error) {
+	first, err := b.inStream(ctx, spec, func(ctx context.Context, stream jetstream.Stream) (*jetstream.RawStreamMsg, error) {
 		return stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(subject))
 	})
 	if err != nil {
@@ -61,7 +61,7 @@ func (b *Bus) oldest(ctx context.Context, inbox schemas.Inbox) time.Time {
 
 // served lists the shared inboxes that have a consumer.
 func (b *Bus) served(ctx context.Context) ([]schemas.Inbox, error) {
-	return inStream(ctx, b, Work, func(ctx context.Context, stream jetstream.Stream) (inboxes []schemas.Inbox, err error) {
+	return b.inStream(ctx, Work, func(ctx context.Context, stream jetstream.Stream) (inboxes []schemas.Inbox, err error) {
 		consumers := stream.ListConsumers(ctx)
 		for consumer := range consumers.Info() {
 			if inbox, shared := sharedInbox(consumer.Config); shared {
@@ -151,7 +151,7 @@ func (b *Bus) AwaitEmpty(ctx context.Context, lane schemas.Lane, inboxes ...sche
 
 // PurgeLane drops what is left in a private lane. Its runs can still be resumed from their state.
 func (b *Bus) PurgeLane(ctx context.Context, lane schemas.Lane) error {
-	_, err := inStream(ctx, b, Work, func(ctx context.Context, stream jetstream.Stream) (any, error) {
+	_, err := b.inStream(ctx, Work, func(ctx context.Context, stream jetstream.Stream) (any, error) {
 		return nil, stream.Purge(ctx, jetstream.WithPurgeSubject(lane.Subject(">")))
 	})
 	return err

@@ -31,7 +31,7 @@ func (b *Bus) attempt(ctx context.Context, limit time.Duration) (context.Context
 }
 
 // retry runs an idempotent operation until the bus answers it.
-func retry[T any](ctx context.Context, b *Bus, limit time.Duration, operation func(context.Context) (T, error)) (T, error) {
+func (b *Bus) retry[T any](ctx context.Context, limit time.Duration, operation func(context.Context) (T, error)) (T, error) {
 	started, counted := time.Now(), false
 	defer func() {
 		if counted {
@@ -73,9 +73,9 @@ type handle struct {
 
 // using is retry for an operation on the stream or bucket of that name. It calls find for the handle
 // the first time, and again if the stream has gone.
-func using[H, T any](ctx context.Context, b *Bus, name string, find func(context.Context) (H, error), operation func(context.Context, H) (T, error)) (T, error) {
-	return retry(ctx, b, attemptLimit, func(ctx context.Context) (value T, err error) {
-		found, err := open(ctx, b, name, find)
+func (b *Bus) using[H, T any](ctx context.Context, name string, find func(context.Context) (H, error), operation func(context.Context, H) (T, error)) (T, error) {
+	return b.retry(ctx, attemptLimit, func(ctx context.Context) (value T, err error) {
+		found, err := b.handleOf(ctx, name, find)
 		if err != nil {
 			return value, fmt.Errorf("open %s: %w", name, b.explainSilence(ctx, err))
 		}
@@ -89,7 +89,7 @@ func using[H, T any](ctx context.Context, b *Bus, name string, find func(context
 	})
 }
 
-func open[H any](ctx context.Context, b *Bus, name string, find func(context.Context) (H, error)) (H, error) {
+func (b *Bus) handleOf[H any](ctx context.Context, name string, find func(context.Context) (H, error)) (H, error) {
 	b.mu.Lock()
 	h := b.handles[name]
 	if h == nil {

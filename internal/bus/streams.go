@@ -44,12 +44,12 @@ func streamFor(subject string) (Stream, error) {
 }
 
 // inStream runs an idempotent operation on a stream until the bus answers it.
-func inStream[T any](ctx context.Context, b *Bus, spec Stream, operation func(context.Context, jetstream.Stream) (T, error)) (T, error) {
-	return using(ctx, b, spec.Name, func(ctx context.Context) (jetstream.Stream, error) { return b.findStream(ctx, spec) }, operation)
+func (b *Bus) inStream[T any](ctx context.Context, spec Stream, operation func(context.Context, jetstream.Stream) (T, error)) (T, error) {
+	return b.using(ctx, spec.Name, func(ctx context.Context) (jetstream.Stream, error) { return b.findStream(ctx, spec) }, operation)
 }
 
 func (b *Bus) stream(ctx context.Context, spec Stream) (jetstream.Stream, error) {
-	return inStream(ctx, b, spec, func(_ context.Context, stream jetstream.Stream) (jetstream.Stream, error) { return stream, nil })
+	return b.inStream(ctx, spec, func(_ context.Context, stream jetstream.Stream) (jetstream.Stream, error) { return stream, nil })
 }
 
 // findStream looks before it creates, so that a client with no right to create streams can use them.
@@ -141,7 +141,7 @@ func (b *Bus) Newest(ctx context.Context, spec Stream, before uint64, limit int)
 }
 
 func (b *Bus) stored(ctx context.Context, spec Stream, get func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error)) (Message, error) {
-	raw, err := inStream(ctx, b, spec, get)
+	raw, err := b.inStream(ctx, spec, get)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return Message{}, ErrNotFound
 	}
@@ -152,7 +152,7 @@ func (b *Bus) stored(ctx context.Context, spec Stream, get func(context.Context,
 }
 
 func (b *Bus) info(ctx context.Context, spec Stream, options ...jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
-	return inStream(ctx, b, spec, func(ctx context.Context, _ jetstream.Stream) (*jetstream.StreamInfo, error) {
+	return b.inStream(ctx, spec, func(ctx context.Context, _ jetstream.Stream) (*jetstream.StreamInfo, error) {
 		// Info writes to the handle that it is called on, so the shared one won't do.
 		stream, err := b.js.Stream(ctx, spec.Name)
 		if err != nil {
@@ -167,7 +167,7 @@ func (b *Bus) info(ctx context.Context, spec Stream, options ...jetstream.Stream
 
 // Streams describes all of Fleet's streams, those of its buckets too.
 func (b *Bus) Streams(ctx context.Context) ([]*jetstream.StreamInfo, error) {
-	return retry(ctx, b, 2*attemptLimit, func(ctx context.Context) (found []*jetstream.StreamInfo, err error) {
+	return b.retry(ctx, 2*attemptLimit, func(ctx context.Context) (found []*jetstream.StreamInfo, err error) {
 		all := b.js.ListStreams(ctx)
 		for info := range all.Info() {
 			if Owns(info.Config.Name) {
@@ -192,7 +192,7 @@ func Size(streams []*jetstream.StreamInfo) (bytes int64) {
 }
 
 func (b *Bus) update(ctx context.Context, config jetstream.StreamConfig) error {
-	_, err := retry(ctx, b, attemptLimit, func(ctx context.Context) (jetstream.Stream, error) { return b.js.UpdateStream(ctx, config) })
+	_, err := b.retry(ctx, attemptLimit, func(ctx context.Context) (jetstream.Stream, error) { return b.js.UpdateStream(ctx, config) })
 	if err != nil {
 		return fmt.Errorf("update %s: %w", config.Name, err)
 	}

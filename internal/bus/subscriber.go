@@ -82,7 +82,7 @@ func (b *Bus) consumerConfig(lane schemas.Lane, inbox schemas.Inbox) jetstream.C
 
 // consumer looks a shared consumer up before it makes one, which on a cluster is far more work.
 func (s *subscriber) consumer(ctx context.Context) (jetstream.Consumer, error) {
-	consumer, err := inStream(ctx, s.bus, s.stream, func(ctx context.Context, stream jetstream.Stream) (jetstream.Consumer, error) {
+	consumer, err := s.bus.inStream(ctx, s.stream, func(ctx context.Context, stream jetstream.Stream) (jetstream.Consumer, error) {
 		if s.lane == schemas.SharedLane {
 			if found, err := stream.Consumer(ctx, s.config.Durable); !errors.Is(err, jetstream.ErrConsumerNotFound) {
 				return found, s.bus.explainSilence(ctx, err)
@@ -90,7 +90,7 @@ func (s *subscriber) consumer(ctx context.Context) (jetstream.Consumer, error) {
 		}
 		made, err := stream.CreateOrUpdateConsumer(ctx, s.config)
 		if forbidden(err) {
-			if _, err = Ask(ctx, s.bus, s.lane, schemas.OpenInbox, s.inbox); err == nil {
+			if _, err = s.bus.Ask(ctx, s.lane, schemas.OpenInbox, s.inbox); err == nil {
 				made, err = stream.Consumer(ctx, s.config.Durable)
 				return made, justMade(err)
 			}

@@ -41,7 +41,7 @@ func (c *Client) Prepare(ctx context.Context, snap *schemas.Snapshot, options sc
 
 // Estimate returns what a submission would do and cost, or why it would be rejected.
 func (c *Client) Estimate(ctx context.Context, submission schemas.Submission) (schemas.Estimate, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.EstimateReview, submission)
+	return c.bus.Ask(ctx, c.lane, schemas.EstimateReview, submission)
 }
 
 // Submit starts a review.
@@ -55,7 +55,7 @@ func (c *Client) Wait(ctx context.Context, id string, watch func(schemas.Progres
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	signals := make(chan schemas.Progress)
-	err := bus.Listen(ctx, c.bus, schemas.ProgressSubject(id), func(progress schemas.Progress) {
+	err := c.bus.Listen(ctx, schemas.ProgressSubject(id), func(progress schemas.Progress) {
 		select {
 		case signals <- progress:
 		case <-ctx.Done():
@@ -111,16 +111,16 @@ var ErrUnfinished = errors.New("it has no report yet")
 
 // Suspend stops a review's spending until it is resumed.
 func (c *Client) Suspend(ctx context.Context, id string) (schemas.Progress, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.SuspendReview, id)
+	return c.bus.Ask(ctx, c.lane, schemas.SuspendReview, id)
 }
 
 // Cancel ends a review with what it has so far.
 func (c *Client) Cancel(ctx context.Context, id string) (schemas.Progress, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.CancelReview, id)
+	return c.bus.Ask(ctx, c.lane, schemas.CancelReview, id)
 }
 
 // Resume goes on with a review in this lane. It returns the review to wait for, which is a new and
 // linked one if the first had ended short.
 func (c *Client) Resume(ctx context.Context, id string, options schemas.Options) (schemas.Progress, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.ResumeReview, schemas.Resumption{ID: id, NextID: schemas.NewID(time.Now()), Options: options})
+	return c.bus.Ask(ctx, c.lane, schemas.ResumeReview, schemas.Resumption{ID: id, NextID: schemas.NewID(time.Now()), Options: options})
 }

@@ -51,7 +51,7 @@ func (c *Client) LastDecision(ctx context.Context) (schemas.Decision, error) {
 
 // Answer approves or rejects a decision. An approved action runs after it returns: see AwaitDecision.
 func (c *Client) Answer(ctx context.Context, answer schemas.Answer) (schemas.Decision, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.AnswerDecision, answer)
+	return c.bus.Ask(ctx, c.lane, schemas.AnswerDecision, answer)
 }
 
 // AwaitDecision returns a decision once it is settled.
@@ -67,7 +67,7 @@ func (c *Client) AwaitDecision(ctx context.Context, id string) (d schemas.Decisi
 
 // ExpireActions gives up on the actions whose process has vanished, as a server does by itself.
 func (c *Client) ExpireActions(ctx context.Context) error {
-	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.ExpireActions, struct{}{})
+	_, err := c.bus.Ask(ctx, c.lane, schemas.ExpireActions, struct{}{})
 	return err
 }
 

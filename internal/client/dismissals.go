@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"fleet/internal/bus"
 	"fleet/internal/review/history"
 	"fleet/internal/store/records"
 	"fleet/schemas"
@@ -35,13 +34,13 @@ func Covers(d history.Dismissal, issue schemas.Issue) bool {
 
 // Dismiss keeps an issue out of the repository's later reviews on this store.
 func (c *Client) Dismiss(ctx context.Context, dismissing schemas.Dismissing) error {
-	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.DismissFinding, dismissing)
+	_, err := c.bus.Ask(ctx, c.lane, schemas.DismissFinding, dismissing)
 	return err
 }
 
 // Restore undoes a dismissal, and reports whether the store had it.
 func (c *Client) Restore(ctx context.Context, repository, fingerprint string) (bool, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.RestoreFinding, schemas.Restoring{Repository: repository, Fingerprint: fingerprint})
+	return c.bus.Ask(ctx, c.lane, schemas.RestoreFinding, schemas.Restoring{Repository: repository, Fingerprint: fingerprint})
 }
 
 // Dismissals returns those that the store holds for a repository.

@@ -94,9 +94,9 @@ func (c *Client) Snapshot(ctx context.Context, id string) (schemas.Snapshot, err
 	if err != nil {
 		return schemas.Snapshot{}, err
 	}
-	plan, err := bus.Load[schemas.Plan](ctx, c.bus, r.Plan)
+	plan, err := c.bus.Load[schemas.Plan](ctx, r.Plan)
 	if err != nil {
 		return schemas.Snapshot{}, err
 	}
-	return bus.Load[schemas.Snapshot](ctx, c.bus, plan.Snapshot)
+	return c.bus.Load[schemas.Snapshot](ctx, plan.Snapshot)
 }

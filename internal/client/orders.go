@@ -60,50 +60,50 @@ func (c *Client) Brief(ctx context.Context) (schemas.Brief, error) {
 
 // SendBrief delivers a brief now. The next one starts from here.
 func (c *Client) SendBrief(ctx context.Context) error {
-	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.SendBrief, schemas.NewID(time.Now()))
+	_, err := c.bus.Ask(ctx, c.lane, schemas.SendBrief, schemas.NewID(time.Now()))
 	return err
 }
 
 // WakeBriefer sends the deliveries and the brief that are due, as a server does by itself.
 func (c *Client) WakeBriefer(ctx context.Context) error {
-	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.WakeBriefer, struct{}{})
+	_, err := c.bus.Ask(ctx, c.lane, schemas.WakeBriefer, struct{}{})
 	return err
 }
 
 // AddOrder checks an order and stores it. It replaces one with the same id, and keeps that one's history.
 func (c *Client) AddOrder(ctx context.Context, order schemas.Order) (schemas.OrderState, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.AddOrder, order)
+	return c.bus.Ask(ctx, c.lane, schemas.AddOrder, order)
 }
 
 // PauseOrder stops an order's schedule. A run in progress goes on to its end.
 func (c *Client) PauseOrder(ctx context.Context, id string) (schemas.OrderState, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.PauseOrder, id)
+	return c.bus.Ask(ctx, c.lane, schemas.PauseOrder, id)
 }
 
 // ResumeOrder starts the schedule of an order that is paused, has failed or is completed.
 func (c *Client) ResumeOrder(ctx context.Context, id string) (schemas.OrderState, error) {
-	return bus.Ask(ctx, c.bus, c.lane, schemas.ResumeOrder, id)
+	return c.bus.Ask(ctx, c.lane, schemas.ResumeOrder, id)
 }
 
 // RemoveOrder deletes an order, calls off its run and withdraws its pending decisions.
 func (c *Client) RemoveOrder(ctx context.Context, id string) error {
-	_, err := bus.Ask(ctx, c.bus, c.lane, schemas.RemoveOrder, id)
+	_, err := c.bus.Ask(ctx, c.lane, schemas.RemoveOrder, id)
 	return err
 }
 
 // RunOrder starts a run now. An order that is held for a decision starts none, and says so in its Holds.
 func (c *Client) RunOrder(ctx context.Context, id string) (schemas.OrderRunID, schemas.OrderState, error) {
 	run := schemas.OrderRunID{Order: id, Run: schemas.NewID(time.Now())}
-	state, err := bus.Ask(ctx, c.bus, c.lane, schemas.RunOrder, run)
+	state, err := c.bus.Ask(ctx, c.lane, schemas.RunOrder, run)
 	return run, state, err
 }
 
 // RunDue does the clock's work once: reminders and runs. It returns the runs that it started.
 func (c *Client) RunDue(ctx context.Context) ([]schemas.OrderRunID, error) {
-	if _, err := bus.Ask(ctx, c.bus, c.lane, schemas.WakeDecisions, struct{}{}); err != nil {
+	if _, err := c.bus.Ask(ctx, c.lane, schemas.WakeDecisions, struct{}{}); err != nil {
 		return nil, err
 	}
-	return bus.Ask(ctx, c.bus, c.lane, schemas.RunDueOrders, struct{}{})
+	return c.bus.Ask(ctx, c.lane, schemas.RunDueOrders, struct{}{})
 }
 
 // AwaitRun returns a run once it has ended.
@@ -115,7 +115,7 @@ func (c *Client) AwaitRun(ctx context.Context, id schemas.OrderRunID) (schemas.O
 		}
 		// Another command's run never ends if that command is killed.
 		if lane := record.Run.Ledger.Lane; lane != c.lane {
-			if _, err = bus.Ask(ctx, c.bus, lane, schemas.PingOrders, struct{}{}); errors.Is(err, bus.ErrNoService) {
+			if _, err = c.bus.Ask(ctx, lane, schemas.PingOrders, struct{}{}); errors.Is(err, bus.ErrNoService) {
 				if record, err = records.Orders(c.bus).Get(ctx, id.Order); err == nil && record.State().Running == id.Run {
 					err = errors.New("the process behind its run has stopped: run it again")
 				}

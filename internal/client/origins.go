@@ -22,7 +22,7 @@ func (c *Client) Origin(ctx context.Context, id string) (schemas.Origin, error) 
 	var plan schemas.Plan
 	r, err := records.Reviews(c.bus).Get(ctx, id)
 	if err == nil && r.Plan.Digest != "" {
-		plan, err = bus.Load[schemas.Plan](ctx, c.bus, r.Plan)
+		plan, err = c.bus.Load[schemas.Plan](ctx, r.Plan)
 	}
 	if errors.Is(err, bus.ErrNotFound) {
 		err = nil

@@ -34,7 +34,7 @@ func (c *Client) Send(ctx context.Context, envelope schemas.Envelope, local ...s
 		return schemas.Acceptance{}, err
 	}
 	envelope.Payload = schemas.Letter{Body: schemas.Inline(secrets.MaskJSON(body)).Inline}
-	return accepted(bus.Ask(ctx, c.bus, c.lane, schemas.SendPacket, schemas.Posting{Envelope: envelope, Local: local}))
+	return accepted(c.bus.Ask(ctx, c.lane, schemas.SendPacket, schemas.Posting{Envelope: envelope, Local: local}))
 }
 
 func accepted(acceptance schemas.Acceptance, err error) (schemas.Acceptance, error) {
@@ -46,12 +46,12 @@ func accepted(acceptance schemas.Acceptance, err error) (schemas.Acceptance, err
 
 // ResumeRebuttal goes on with a rebuttal in this lane.
 func (c *Client) ResumeRebuttal(ctx context.Context, id string) (schemas.Acceptance, error) {
-	return accepted(bus.Ask(ctx, c.bus, c.lane, schemas.ResumeRebuttal, id))
+	return accepted(c.bus.Ask(ctx, c.lane, schemas.ResumeRebuttal, id))
 }
 
 // CancelRebuttal ends a rebuttal that has no decision yet.
 func (c *Client) CancelRebuttal(ctx context.Context, id string) (schemas.Acceptance, error) {
-	return accepted(bus.Ask(ctx, c.bus, c.lane, schemas.CancelRebuttal, id))
+	return accepted(c.bus.Ask(ctx, c.lane, schemas.CancelRebuttal, id))
 }
 
 func (c *Client) record(ctx context.Context, id string) (r rebuttal.Record, err error) {
@@ -151,7 +151,7 @@ func (c *Client) Inbox(ctx context.Context, node, taskID string) ([]schemas.Enve
 			continue
 		}
 		if err == nil && r.Invites(node) {
-			_, err = bus.Ask(ctx, c.bus, c.lane, schemas.JoinRebuttal, schemas.Attendance{TaskID: id, Node: node})
+			_, err = c.bus.Ask(ctx, c.lane, schemas.JoinRebuttal, schemas.Attendance{TaskID: id, Node: node})
 		}
 		var envelopes []schemas.Envelope
 		if err == nil {
@@ -196,7 +196,7 @@ func (c *Client) envelopes(ctx context.Context, r *rebuttal.Record, node string)
 	var relayed []schemas.CritiqueRequest
 	for _, paper := range r.Relayed {
 		if paper.Node == node {
-			request, err := bus.Load[schemas.CritiqueRequest](ctx, c.bus, paper.Ref)
+			request, err := c.bus.Load[schemas.CritiqueRequest](ctx, paper.Ref)
 			if err != nil {
 				return nil, err
 			}

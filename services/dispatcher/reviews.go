@@ -112,7 +112,7 @@ func (d *reviews) estimate(ctx context.Context, submission schemas.Submission) (
 }
 
 func (d *reviews) planSubmission(ctx context.Context, submission schemas.Submission) (plan.Draft, error) {
-	snap, err := bus.Load[schemas.Snapshot](ctx, d.bus, submission.Snapshot)
+	snap, err := d.bus.Load[schemas.Snapshot](ctx, submission.Snapshot)
 	if err != nil {
 		return plan.Draft{}, err
 	}

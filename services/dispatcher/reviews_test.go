@@ -58,11 +58,11 @@ func (d *admissionDesk) request(t *testing.T, body string) schemas.Admission {
 func TestRequestIsAdmittedWithAStoredPlan(t *testing.T) {
 	d := newAdmissionDesk(t)
 	admission := d.request(t, `{"id":"r1","files":[{"path":"a.py","content":"total = price * count\n"}]}`)
-	planned, err := bus.Load[schemas.Plan](t.Context(), d.bus, admission.Plan)
+	planned, err := d.bus.Load[schemas.Plan](t.Context(), admission.Plan)
 	if err != nil || admission.ID != "r1" || len(planned.Bundles) != 1 {
 		t.Fatalf("%+v, error %v", admission, err)
 	}
-	bundle, err := bus.Load[schemas.Bundle](t.Context(), d.bus, planned.Bundles[0].Ref)
+	bundle, err := d.bus.Load[schemas.Bundle](t.Context(), planned.Bundles[0].Ref)
 	if err != nil || !strings.Contains(bundle.Text, "price * count") {
 		t.Errorf("bundle %q, error %v", bundle.Text, err)
 	}

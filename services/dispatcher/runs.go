@@ -38,7 +38,7 @@ func (d *orders) catchUp(ctx context.Context, r *order.Record, m order.Moment) (
 	events, err := d.readReview(ctx, r, m)
 	orphaned := false
 	if lane := r.Run.Ledger.Lane; lane != d.lane {
-		_, gone := bus.Ask(ctx, d.bus, lane, schemas.PingOrders, struct{}{})
+		_, gone := d.bus.Ask(ctx, lane, schemas.PingOrders, struct{}{})
 		orphaned = errors.Is(gone, bus.ErrNoService)
 	}
 	return append(events, r.Monitor(orphaned, m)...), err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"fleet/internal/bus"
 	"fleet/internal/deliberation"
 	"fleet/internal/deliberation/debate"
 	"fleet/internal/llm/conversation"
@@ -35,7 +34,7 @@ func (w *worker) frame(ctx context.Context, job schemas.Job) (result, error) {
 
 // takeStance has one faction choose among them.
 func (w *worker) takeStance(ctx context.Context, job schemas.Job) (result, error) {
-	motion, err := bus.Unpack[schemas.Motion](ctx, w.bus, job.Input)
+	motion, err := w.bus.Unpack[schemas.Motion](ctx, job.Input)
 	if err != nil {
 		return result{}, err
 	}

@@ -23,7 +23,7 @@ func newHalts(b *bus.Bus) *halts {
 }
 
 func (h *halts) listen(ctx context.Context) error {
-	return bus.Listen(ctx, h.bus, schemas.HaltPrefix+">", h.apply)
+	return h.bus.Listen(ctx, schemas.HaltPrefix+">", h.apply)
 }
 
 func (h *halts) apply(halt schemas.Halt) {

@@ -111,7 +111,7 @@ func (w *worker) nodeStep(ctx context.Context, job schemas.Job) (result, error) 
 	if _, known := w.Config.Nodes[name]; !known {
 		return result{}, fmt.Errorf("this worker runs no node %q", name)
 	}
-	input, err := bus.Unpack[schemas.Surgery](ctx, w.bus, job.Input)
+	input, err := w.bus.Unpack[schemas.Surgery](ctx, job.Input)
 	if err != nil {
 		return result{}, err
 	}
@@ -133,7 +133,7 @@ func (w *worker) nodeStep(ctx context.Context, job schemas.Job) (result, error) 
 		made.reply = verdict
 		return made, err
 	}
-	verdict, err := bus.Load[schemas.Verdict](ctx, w.bus, input.Verdict)
+	verdict, err := w.bus.Load[schemas.Verdict](ctx, input.Verdict)
 	if err != nil {
 		return result{}, err
 	}
@@ -143,7 +143,7 @@ func (w *worker) nodeStep(ctx context.Context, job schemas.Job) (result, error) 
 // load reads the task and the node's earlier steps.
 func (c *nodeJob) load(ctx context.Context, input schemas.Surgery) (err error) {
 	c.Node, c.Focus = c.job.ID.Seat, c.node.Focus
-	c.Brief, err = bus.Load[schemas.TaskBrief](ctx, c.bus, input.Brief)
+	c.Brief, err = c.bus.Load[schemas.TaskBrief](ctx, input.Brief)
 	for _, id := range input.Earlier {
 		if err != nil {
 			break

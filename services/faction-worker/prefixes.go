@@ -48,7 +48,7 @@ func (s stage) of(job schemas.Job) string {
 }
 
 func (p *prefixes) listen(ctx context.Context) error {
-	return bus.Listen(ctx, p.bus, schemas.PrefixSubject, func(name string) {
+	return p.bus.Listen(ctx, schemas.PrefixSubject, func(name string) {
 		// Listen calls one at a time, so nobody else closes it.
 		reached := p.signal(name)
 		select {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"fleet/internal/bus"
 	"fleet/internal/deliberation"
 	"fleet/internal/llm/conversation"
 	"fleet/internal/llm/jsonschema"
@@ -26,7 +25,7 @@ const explainTurns = 6
 
 // explain answers a question about a finding.
 func (w *worker) explain(ctx context.Context, job schemas.Job) (result, error) {
-	question, err := bus.Unpack[schemas.Question](ctx, w.bus, job.Input)
+	question, err := w.bus.Unpack[schemas.Question](ctx, job.Input)
 	if err != nil {
 		return result{}, err
 	}

@@ -3,7 +3,6 @@ package factionworker
 import (
 	"context"
 
-	"fleet/internal/bus"
 	"fleet/internal/llm/conversation"
 	"fleet/internal/review/bundle"
 	"fleet/internal/review/contract"
@@ -37,7 +36,7 @@ func (w *worker) consultTree(ctx context.Context, job schemas.Job, answer *schem
 	files := tree.Open(snap, w.Root(snap.Origin.Repository))
 	defer files.Close()
 	answer.Excerpts = excerpts(ctx, snap, files, *answer)
-	if recalled, err := bus.Unpack[[]string](ctx, w.bus, job.Input); err == nil {
+	if recalled, err := w.bus.Unpack[[]string](ctx, job.Input); err == nil {
 		answer.Gone = files.Lacks(ctx, recalled)
 	}
 	return nil
@@ -47,7 +46,7 @@ func (w *worker) consultTree(ctx context.Context, job schemas.Job, answer *schem
 func (w *worker) discuss(ctx context.Context, job schemas.Job, spec conversation.Spec) (conversation.Result, error) {
 	spec.System = prompt.System(bundle.Legend)
 	if job.Bundle.Digest != "" {
-		material, err := bus.Load[schemas.Bundle](ctx, w.bus, job.Bundle)
+		material, err := w.bus.Load[schemas.Bundle](ctx, job.Bundle)
 		if err != nil {
 			return conversation.Result{}, err
 		}
@@ -62,7 +61,7 @@ func (w *worker) discuss(ctx context.Context, job schemas.Job, spec conversation
 
 // analyze runs the analyzers of all the review's factions, which share one load of the code.
 func (w *worker) analyze(ctx context.Context, job schemas.Job) (result, error) {
-	factions, err := bus.Unpack[[]schemas.Faction](ctx, w.bus, job.Input)
+	factions, err := w.bus.Unpack[[]schemas.Faction](ctx, job.Input)
 	if err != nil {
 		return result{}, err
 	}

@@ -31,7 +31,7 @@ func (s *snapshots) get(ctx context.Context, ref schemas.Ref) (*schemas.Snapshot
 	}
 	loaded, err, _ := s.loading.Do(ref.Digest, func() (any, error) {
 		// Other jobs wait for this load, so it outlives the one that began it.
-		snap, err := bus.Load[*schemas.Snapshot](context.WithoutCancel(ctx), s.bus, ref)
+		snap, err := s.bus.Load[*schemas.Snapshot](context.WithoutCancel(ctx), ref)
 		if err == nil {
 			s.recent.Add(ref, snap)
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"fleet/internal/bus"
 	"fleet/internal/llm/conversation"
 	"fleet/internal/orders/action"
 	"fleet/internal/orders/order"
@@ -19,7 +18,7 @@ import (
 
 // task does one run of an order. It trusts only this worker's own config to say what a tool may do.
 func (w *worker) task(ctx context.Context, job schemas.Job) (result, error) {
-	assignment, err := bus.Unpack[schemas.Assignment](ctx, w.bus, job.Input)
+	assignment, err := w.bus.Unpack[schemas.Assignment](ctx, job.Input)
 	if err != nil {
 		return result{}, err
 	}
@@ -139,7 +138,7 @@ func (w *worker) takeNewCommits(ctx context.Context, a schemas.Assignment) (sche
 
 // supervise has a model look across orders' runs.
 func (w *worker) supervise(ctx context.Context, job schemas.Job) (result, error) {
-	shown, err := bus.Unpack[schemas.Dossier](ctx, w.bus, job.Input)
+	shown, err := w.bus.Unpack[schemas.Dossier](ctx, job.Input)
 	if err != nil {
 		return result{}, err
 	}

@@ -3,7 +3,6 @@ package factionworker
 import (
 	"context"
 
-	"fleet/internal/bus"
 	"fleet/internal/llm/conversation"
 	"fleet/internal/review/contract"
 	"fleet/internal/review/prompt"
@@ -13,7 +12,7 @@ import (
 
 // verify rules on one batch of claims. It sends the prefix that the factions sent, schema included.
 func (w *worker) verify(ctx context.Context, job schemas.Job) (result, error) {
-	batch, err := bus.Unpack[schemas.Batch](ctx, w.bus, job.Input)
+	batch, err := w.bus.Unpack[schemas.Batch](ctx, job.Input)
 	if err != nil {
 		return result{}, err
 	}

@@ -45,7 +45,7 @@ func (m *reviews) fetch(ctx context.Context, need *review.Need, in *review.Input
 		in.Plan, err = m.plan(ctx, *need.Plan)
 	case need.Snapshot != nil:
 		in.Snapshot = new(schemas.Snapshot)
-		*in.Snapshot, err = bus.Load[schemas.Snapshot](ctx, m.bus, *need.Snapshot)
+		*in.Snapshot, err = m.bus.Load[schemas.Snapshot](ctx, *need.Snapshot)
 	case need.Conclude != nil:
 		in.Conclusion, err = m.conclude(ctx, need.Conclude, in.Plan, need.Evidence)
 	}
@@ -56,7 +56,7 @@ func (m *reviews) plan(ctx context.Context, ref schemas.Ref) (*schemas.Plan, err
 	if plan, ok := m.plans.Get(ref); ok {
 		return plan, nil
 	}
-	plan, err := bus.Load[schemas.Plan](ctx, m.bus, ref)
+	plan, err := m.bus.Load[schemas.Plan](ctx, ref)
 	if err == nil {
 		err = schemas.CheckFormat(plan.Format, schemas.PlanFormat)
 	}

@@ -52,7 +52,7 @@ func Publication(ctx context.Context, b *bus.Bus, cfg *config.Config, review sch
 	if err != nil {
 		return p, err
 	}
-	plan, err := bus.Load[schemas.Plan](ctx, b, record.Plan)
+	plan, err := b.Load[schemas.Plan](ctx, record.Plan)
 	if err != nil {
 		return p, err
 	}
@@ -60,7 +60,7 @@ func Publication(ctx context.Context, b *bus.Bus, cfg *config.Config, review sch
 	if err != nil {
 		return p, err
 	}
-	snap, err := bus.Load[*schemas.Snapshot](ctx, b, plan.Snapshot)
+	snap, err := b.Load[*schemas.Snapshot](ctx, plan.Snapshot)
 	if err != nil {
 		return p, err
 	}

@@ -86,7 +86,7 @@ func (r Responder) settleInStore(ctx context.Context, reviewID string, answered 
 	decision := stored.Decision
 	if err == nil && decision.Status == schemas.DecisionPending {
 		answer := schemas.Answer{ID: decision.ID, Approve: true, Option: answered.Option, Note: answered.Note, By: answered.DecidedBy}
-		decision, err = bus.Ask(ctx, r.Bus, r.Lane, schemas.AnswerDecision, answer)
+		decision, err = r.Bus.Ask(ctx, r.Lane, schemas.AnswerDecision, answer)
 	}
 	return deliberation.Answered(decision), err
 }

@@ -34,7 +34,7 @@ func (r Responder) dismiss(ctx context.Context, call forge.Call) (string, error)
 	}
 	dismissal, _ := memory.Dismissal(issue.Fingerprint)
 	dismissing := schemas.Dismissing{Repository: r.Repository(ctx, r.Pull.Ref), Issue: issue, Reason: dismissal.Reason, By: dismissal.By}
-	if _, err := bus.Ask(ctx, r.Bus, r.Lane, schemas.DismissFinding, dismissing); bus.IsTransient(ctx, err) {
+	if _, err := r.Bus.Ask(ctx, r.Lane, schemas.DismissFinding, dismissing); bus.IsTransient(ctx, err) {
 		return "", err
 	} else if err != nil {
 		r.Warn("the dismissal holds on the pull request, but is not in the store", err)

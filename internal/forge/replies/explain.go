@@ -59,7 +59,7 @@ func (r Responder) explain(ctx context.Context, call forge.Call) (string, error)
 	if outcome.Status != schemas.JobDone {
 		return "", refusal("Fleet could not answer, so ask again later. " + render.Inline(mask(outcome.Error)))
 	}
-	answer, err := bus.Unpack[string](ctx, r.Bus, outcome.Reply)
+	answer, err := r.Bus.Unpack[string](ctx, outcome.Reply)
 	return render.Inline(text.Line(answer, maxAnswerLength)), err
 }
 

@@ -86,7 +86,7 @@ func (m *Metrics) WatchProcess(b *bus.Bus) {
 func (m *Metrics) WatchBus(ctx context.Context, b *bus.Bus) error {
 	reviews := m.counter("fleet_reviews_total", "Results published on the bus since this process started.", "status")
 	m.registry.MustRegister(busCollector{b})
-	return bus.Listen(ctx, b, schemas.ResultPrefix+">", func(report struct{ Status string }) { reviews.WithLabelValues(report.Status).Inc() })
+	return b.Listen(ctx, schemas.ResultPrefix+">", func(report struct{ Status string }) { reviews.WithLabelValues(report.Status).Inc() })
 }
 
 // busCollector reads the bus only when it is scraped.

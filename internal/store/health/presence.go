@@ -22,7 +22,7 @@ func Presence(b *bus.Bus, process schemas.Process) bus.Service {
 	process.ID, process.PID, process.Started = rand.Text(), os.Getpid(), time.Now()
 	process.Host, _ = os.Hostname() // A host with no name is listed without one.
 	return bus.Service{Setup: func(ctx context.Context) error {
-		return bus.Listen(ctx, b, schemas.RollCallSubject, func(struct{}) {
+		return b.Listen(ctx, schemas.RollCallSubject, func(struct{}) {
 			process.Slots, process.Busy = b.Activity(schemas.ModelJobs)
 			process.Handling = b.Handling()
 			b.Signal(ctx, schemas.PresentSubject, schemas.TypePresent, process)
@@ -36,7 +36,7 @@ func RollCall(ctx context.Context, b *bus.Bus, limit time.Duration) ([]schemas.P
 	defer cancel()
 	var mu sync.Mutex
 	present := map[string]schemas.Process{}
-	err := bus.Listen(listening, b, schemas.PresentSubject, func(process schemas.Process) {
+	err := b.Listen(listening, schemas.PresentSubject, func(process schemas.Process) {
 		mu.Lock()
 		defer mu.Unlock()
 		present[process.ID] = process

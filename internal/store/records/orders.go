@@ -86,7 +86,7 @@ func Brief(ctx context.Context, b *bus.Bus, journal brief.Journal, now time.Time
 func ClockRunning(ctx context.Context, b *bus.Bus) bool {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	// Any answer will do, and bus.Ask would wait for a server to appear.
+	// Any answer will do, and Ask would wait for a server to appear.
 	_, err := b.Conn().RequestWithContext(ctx, schemas.PingOrders.Subject(schemas.SharedLane), nil)
 	return err == nil
 }

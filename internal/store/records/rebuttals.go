@@ -37,14 +37,14 @@ func Task(ctx context.Context, b *bus.Bus, r *rebuttal.Record) (task schemas.Reb
 		}
 	}()
 	task = r.Summary()
-	if task.Brief, err = bus.Load[schemas.TaskBrief](ctx, b, r.Brief); err != nil {
+	if task.Brief, err = b.Load[schemas.TaskBrief](ctx, r.Brief); err != nil {
 		return task, err
 	}
 	for _, node := range r.Nodes {
 		if node.Verdict == nil {
 			continue
 		}
-		verdict, err := bus.Load[schemas.Verdict](ctx, b, node.Verdict.Ref)
+		verdict, err := b.Load[schemas.Verdict](ctx, node.Verdict.Ref)
 		if err != nil {
 			return task, err
 		}
@@ -52,7 +52,7 @@ func Task(ctx context.Context, b *bus.Bus, r *rebuttal.Record) (task schemas.Reb
 		task.Verdicts = append(task.Verdicts, verdict)
 	}
 	for _, paper := range r.Critiques {
-		critique, err := bus.Load[schemas.Critique](ctx, b, paper.Ref)
+		critique, err := b.Load[schemas.Critique](ctx, paper.Ref)
 		if err != nil {
 			return task, err
 		}
@@ -64,7 +64,7 @@ func Task(ctx context.Context, b *bus.Bus, r *rebuttal.Record) (task schemas.Reb
 		return cmp.Or(cmp.Compare(a.Reviewing, b.Reviewing), cmp.Compare(a.From, b.From))
 	})
 	if r.Decision.Digest != "" {
-		task.Decision, err = bus.Load[*schemas.ChiefDecision](ctx, b, r.Decision)
+		task.Decision, err = b.Load[*schemas.ChiefDecision](ctx, r.Decision)
 	}
 	return task, err
 }

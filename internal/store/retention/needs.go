@@ -81,7 +81,7 @@ func (n *needs) addContent(ctx context.Context, data []byte) error {
 			continue
 		}
 		n.followed[ref], n.content[cmp.Or(ref.Pack, ref.Digest)] = true, true
-		content, err := bus.Load[json.RawMessage](ctx, n.bus, ref)
+		content, err := n.bus.Load[json.RawMessage](ctx, ref)
 		if bus.IsTransient(ctx, err) {
 			return err
 		}

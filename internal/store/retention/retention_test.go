@@ -62,7 +62,7 @@ func store(t *testing.T, b *bus.Bus, id string, status schemas.Status, from stri
 func (s stored) left(t *testing.T, b *bus.Bus) string {
 	ctx := t.Context()
 	_, record := records.Reviews(b).Get(ctx, s.id)
-	_, snapshot := bus.Load[string](ctx, b, s.snapshot)
+	_, snapshot := b.Load[string](ctx, s.snapshot)
 	_, reply := outcomes.New(b).Reply[string](ctx, s.job)
 	_, result := b.Last(ctx, schemas.ResultSubject(s.id))
 	var pieces []string
@@ -111,7 +111,7 @@ func TestPruningSparesUnfinishedWork(t *testing.T) {
 					t.Errorf("%s has %q, without its %s", review.id, left, want)
 				}
 			}
-			must(bus.Load[string](ctx, reader, submitted))
+			must(reader.Load[string](ctx, submitted))
 			if backlog := fmt.Sprint(must(b.Backlog(ctx, schemas.SharedLane))); backlog != "map[briefer:1 dispatcher:1]" {
 				t.Errorf("the queue holds %s", backlog)
 			}
