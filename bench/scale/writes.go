@@ -55,10 +55,12 @@ func syncedWrites(ctx context.Context, r *rig.Rig, latency time.Duration, review
 		return nil, err
 	}
 	defer s.close()
-	// A review's last writes follow its result.
-	review := func(count int) error {
-		_, err := s.run(ctx, count, 1)
-		time.Sleep(500 * time.Millisecond)
+	review := func(count int) (err error) {
+		for i := 0; i < count && err == nil; i++ {
+			_, err = s.run(ctx, 1, 1)
+			// A review's last writes follow its result.
+			time.Sleep(300 * time.Millisecond)
+		}
 		return err
 	}
 	if err := review(1); err != nil {

@@ -2,63 +2,14 @@ package merger
 
 import (
 	"context"
-	"sync"
+	"slices"
 	"time"
 
-	"fleet/internal/bus"
 	"fleet/internal/job/ledger"
 	"fleet/internal/review"
+	"fleet/internal/store/state"
 	"fleet/schemas"
 )
-
-// jobEvent records the start or the end of a job. Applying one twice changes nothing.
-type jobEvent func(l *ledger.Ledger, now time.Time)
-
-// batch is the job events of one review that came while its record was being written. They share
-// the next write, as each write costs as much as the whole ledger.
-type batch struct {
-	events []jobEvent
-	// done is closed once err says how the write ended.
-	done chan struct{}
-	err  error
-}
-
-// batches has, for each review, the batch that is being written and the one that gathers meanwhile.
-type batches struct {
-	mu                 sync.Mutex
-	writing, gathering map[string]*batch
-}
-
-// add returns once a batch with the event has been written. The first to join a batch writes it.
-func (b *batches) add(id string, event jobEvent, write func([]jobEvent) error) error {
-	b.mu.Lock()
-	own, earlier := b.gathering[id], b.writing[id]
-	first := own == nil
-	if first {
-		own = &batch{done: make(chan struct{})}
-		b.gathering[id] = own
-	}
-	own.events = append(own.events, event)
-	b.mu.Unlock()
-	if !first {
-		<-own.done
-		return own.err
-	}
-
-	if earlier != nil {
-		<-earlier.done
-	}
-	b.mu.Lock()
-	delete(b.gathering, id)
-	b.writing[id] = own
-	b.mu.Unlock()
-	own.err = bus.RecoverPanic(func() error { return write(own.events) })
-	b.mu.Lock()
-	delete(b.writing, id)
-	b.mu.Unlock()
-	close(own.done)
-	return own.err
-}
 
 func (m *reviews) jobStarted(ctx context.Context, job schemas.JobID) error {
 	return m.record(ctx, job.Run.ID, func(l *ledger.Ledger, now time.Time) { l.Start(job, now) })
@@ -68,13 +19,19 @@ func (m *reviews) jobFinished(ctx context.Context, receipt schemas.Receipt) erro
 	return m.record(ctx, receipt.Job.Run.ID, func(l *ledger.Ledger, _ time.Time) { l.Finish(receipt) })
 }
 
+// record returns once the event is in the review's record.
 func (m *reviews) record(ctx context.Context, id string, event jobEvent) error {
-	return m.batches.add(id, event, func(events []jobEvent) error {
+	return m.commits.add(id, event, func(group *group) error {
 		_, err := m.change(ctx, id, func(r *review.Review, in *review.Inputs) ([]schemas.Event, error) {
-			for _, apply := range events {
-				apply(&r.Ledger, in.Now)
+			for _, member := range group.members {
+				member.event(&r.Ledger, in.Now)
 			}
-			return r.Proceed(in)
+			events, err := r.Proceed(in)
+			inFlight := slices.ContainsFunc(r.Ledger.Slots, func(slot ledger.Slot) bool { return slot.InFlight() })
+			if err == nil && len(events) == 0 && inFlight && !group.closed {
+				return nil, state.Need(group.awaitMore)
+			}
+			return events, err
 		})
 		return err
 	})

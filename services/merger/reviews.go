@@ -35,7 +35,7 @@ type reviews struct {
 	branches *state.Store[records.Branch]
 	outcomes outcomes.Store
 	plans    *expirable.LRU[schemas.Ref, *schemas.Plan]
-	batches  batches
+	commits  commits
 }
 
 // Reviews is the part of the merger that runs reviews. The settings apply to those that it resumes.
@@ -44,7 +44,7 @@ func Reviews(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, settings conf
 		bus: b, lane: lane, clock: clock, settings: settings,
 		store: records.Reviews(b), memories: records.Memories(b), branches: records.Branches(b), outcomes: outcomes.New(b),
 		plans:   expirable.NewLRU[schemas.Ref, *schemas.Plan](recentPlans, nil, 0),
-		batches: batches{writing: map[string]*batch{}, gathering: map[string]*batch{}},
+		commits: commits{queues: map[string]*queue{}},
 	}
 	return bus.Service{
 		Routes: []bus.Route{{Inbox: schemas.MergerInbox, Slots: eventsAtOnce, Handle: bus.ByType(map[string]bus.Handler{

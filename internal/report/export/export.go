@@ -47,7 +47,7 @@ func Write(root string, report schemas.Report) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(root, folderName, name), replace(folder, lastFile, []byte(report.ReviewID+"\n"))
+	return filepath.Join(root, folderName, name), overwrite(folder, lastFile, []byte(report.ReviewID+"\n"))
 }
 
 // saveReport takes the report's name by creating the file, which only one of several processes can do.

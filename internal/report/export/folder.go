@@ -56,6 +56,19 @@ func writeNew(folder *os.Root, name string, content []byte) error {
 	return err
 }
 
+// overwrite is replace for a short file that changes often. One write does, if the size stays the same.
+func overwrite(folder *os.Root, name string, content []byte) error {
+	if info, err := folder.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
+		return replace(folder, name, content)
+	}
+	file, err := folder.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return replace(folder, name, content)
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
+
 // replace writes by renaming, so that no reader sees half a file and no link is followed.
 func replace(folder *os.Root, name string, content []byte) error {
 	if err := folder.MkdirAll(path.Dir(name), 0o755); err != nil {
