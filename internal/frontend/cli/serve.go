@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -48,6 +50,9 @@ func serveCommand() *cobra.Command {
 			}
 			cfg.Worker.Factions = *factions
 		}
+		if cfg.Server == "" {
+			tuneForTheStore()
+		}
 		a, err := app.Open(ctx, cfg, app.Options{Server: true, Listen: *listen, Dir: ".", Log: serverLog(cmp.Or(logFormat.value, cfg.LogFormat))})
 		if err != nil {
 			return err
@@ -74,6 +79,19 @@ func serveCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// tuneForTheStore sets up Go's runtime for a process that runs NATS, unless the operator has.
+func tuneForTheStore() {
+	// A stream that waits for the disk keeps one of the scheduler's slots, and a core would idle meanwhile.
+	const syncingStreams = 4
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + syncingStreams)
+	}
+	// Most of the heap is copies of messages, which die at once.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
 }
 
 func serverLog(format string) *slog.Logger {
