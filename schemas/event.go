@@ -2,6 +2,7 @@ package schemas
 
 import (
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"fmt"
 )
 
@@ -58,3 +59,9 @@ type DeadLetter struct {
 
 // TypeDeadLetter carries a DeadLetter.
 const TypeDeadLetter = "fleet.dead-letter.v1"
+
+// onePass reads as encoding/json does, but without first checking the whole text.
+var onePass = jsonv2.JoinOptions(json.DefaultOptionsV1(), json.ReportErrorsWithLegacySemantics(false))
+
+// Unmarshal undoes Inline. After an error, value may be partly filled.
+func Unmarshal(data []byte, value any) error { return jsonv2.Unmarshal(data, value, onePass) }

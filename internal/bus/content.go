@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,7 +51,7 @@ func (b *Bus) Inline(ctx context.Context, payload schemas.Payload) (schemas.Payl
 func (b *Bus) Unpack[T any](ctx context.Context, payload schemas.Payload) (value T, err error) {
 	data, err := b.bytes(ctx, payload)
 	if err == nil {
-		err = json.Unmarshal(data, &value)
+		err = schemas.Unmarshal(data, &value)
 	}
 	return value, err
 }

@@ -2,11 +2,12 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"fleet/schemas"
 )
 
 // Handler deals with one message, and may see it more than once. After an error the message comes
@@ -32,7 +33,7 @@ func Poison(err error) error { return poison{err} }
 // Decode passes a message's data to use. Data of the wrong shape is poison.
 func Decode[T any](message Message, use func(T) error) error {
 	var data T
-	if err := json.Unmarshal(message.Data, &data); err != nil {
+	if err := schemas.Unmarshal(message.Data, &data); err != nil {
 		return Poison(fmt.Errorf("data of %s: %w", message.Type, err))
 	}
 	return use(data)

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"sync"
@@ -105,7 +104,7 @@ func (x *Index) read(ctx context.Context, s *span) error {
 	var batch []*indexed
 	for _, result := range slices.Backward(results) {
 		var report schemas.Report
-		if result.Sequence >= s.first && json.Unmarshal(result.Data, &report) == nil {
+		if result.Sequence >= s.first && schemas.Unmarshal(result.Data, &report) == nil {
 			batch = append(batch, &indexed{result.Sequence, summary.EntryOf(report)})
 		}
 	}

@@ -64,6 +64,9 @@ func (h *Host) Dial(network, _ string) (net.Conn, error) {
 		if err := h.hostIfFree(); err != nil {
 			return nil, err
 		}
+		if conn, hosting := h.dialOwnNode(); hosting {
+			return conn, nil
+		}
 		conn, err := net.DialTimeout(network, h.home.read(addressFile), time.Second)
 		if err == nil {
 			return conn, nil
@@ -72,6 +75,17 @@ func (h *Host) Dial(network, _ string) (net.Conn, error) {
 			return nil, errors.New(h.Obstacle())
 		}
 	}
+}
+
+// dialOwnNode spares the host's own messages their system calls.
+func (h *Host) dialOwnNode() (conn net.Conn, hosting bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.node == nil {
+		return nil, false
+	}
+	conn, err := h.node.InProcessConn()
+	return conn, err == nil
 }
 
 // Obstacle says why this process has no connection to the store.

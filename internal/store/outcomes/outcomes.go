@@ -4,7 +4,6 @@ package outcomes
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -44,7 +43,7 @@ func (s Store) Get(ctx context.Context, id schemas.JobID) (Record, error) {
 	entry, err := s.bucket.Get(ctx, id.Key())
 	record := Record{revision: entry.Revision}
 	if err == nil {
-		err = json.Unmarshal(entry.Value, &record.Outcome)
+		err = schemas.Unmarshal(entry.Value, &record.Outcome)
 	}
 	if err == nil {
 		err = schemas.CheckFormat(record.Format, schemas.OutcomeFormat)
@@ -103,7 +102,7 @@ func (s Store) Whole(ctx context.Context, id schemas.JobID) (schemas.Outcome, er
 func (s Store) Reply[T any](ctx context.Context, id schemas.JobID) (reply T, err error) {
 	outcome, err := s.Whole(ctx, id)
 	if err == nil {
-		err = json.Unmarshal(outcome.Reply.Inline, &reply)
+		err = schemas.Unmarshal(outcome.Reply.Inline, &reply)
 	}
 	return reply, err
 }

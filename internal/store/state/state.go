@@ -223,7 +223,7 @@ func (s *Store[T]) read(ctx context.Context, id string) (record T, stored envelo
 }
 
 func (s *Store[T]) decode(entry bus.Entry) (record T, stored envelope, err error) {
-	if err = json.Unmarshal(entry.Value, &stored); err == nil {
+	if err = schemas.Unmarshal(entry.Value, &stored); err == nil {
 		if err = schemas.CheckFormat(stored.Format, s.kind.Format); err == nil {
 			record, err = decodeState[T](stored)
 		}
@@ -235,6 +235,6 @@ func (s *Store[T]) decode(entry bus.Entry) (record T, stored envelope, err error
 }
 
 func decodeState[T any](stored envelope) (record T, err error) {
-	err = json.Unmarshal(stored.State, &record)
+	err = schemas.Unmarshal(stored.State, &record)
 	return record, err
 }
