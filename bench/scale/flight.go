@@ -61,7 +61,7 @@ func holdInFlight(ctx context.Context, r *rig.Rig) error {
 		return err
 	}
 	table.Print()
-	return checkCalls(model, *flight)
+	return checkCalls(len(model.Calls()), *flight)
 }
 
 // fill submits reviews, and returns when the server has signalled progress on every one.

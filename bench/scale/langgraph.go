@@ -11,7 +11,6 @@ import (
 
 	"fleet/bench/internal/published"
 	"fleet/bench/internal/rig"
-	"fleet/internal/llm/llmtest"
 )
 
 var (
@@ -55,8 +54,8 @@ func installLangGraph(ctx context.Context) (langGraph, error) {
 }
 
 func (g langGraph) rate(ctx context.Context, r *rig.Rig, l load) (took times, usage rig.Usage, err error) {
-	model := llmtest.New(llmtest.Always(rig.Clean))
-	defer model.Close()
+	model := newReplay()
+	defer model.close()
 	user, err := r.NewUser()
 	if err != nil {
 		return took, usage, err
@@ -71,7 +70,7 @@ func (g langGraph) rate(ctx context.Context, r *rig.Rig, l load) (took times, us
 		err = json.Unmarshal(result.Stdout, &took)
 	}
 	if err == nil {
-		err = checkCalls(model, l.WarmUp+l.Reviews)
+		err = checkCalls(int(model.calls.Load()), l.WarmUp+l.Reviews)
 	}
 	return took, result.Usage, err
 }

@@ -100,8 +100,8 @@ func (s *site) run(ctx context.Context, reviews, inFlight int) (times, error) {
 }
 
 // checkCalls makes sure that no figure comes from skipped or repeated work.
-func checkCalls(model *llmtest.Server, reviews int) error {
-	if calls := len(model.Calls()); calls != factions*reviews {
+func checkCalls(calls, reviews int) error {
+	if calls != factions*reviews {
 		return fmt.Errorf("%d reviews made %d calls, not %d", reviews, calls, factions*reviews)
 	}
 	return nil

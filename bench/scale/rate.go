@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"fleet/bench/internal/rig"
-	"fleet/internal/llm/llmtest"
 )
 
 var (
@@ -72,13 +71,13 @@ func (t *total) add(round times, usage rig.Usage, err error) error {
 
 // fleetRate also notes in the load what Fleet sent to the model, so that the peer sends the same.
 func fleetRate(ctx context.Context, r *rig.Rig, l *load) (took times, usage rig.Usage, err error) {
-	model := llmtest.New(llmtest.Always(rig.Clean))
-	defer model.Close()
-	user, err := operator(r, model, factions*l.InFlight)
+	model := newReplay()
+	defer model.close()
+	user, err := operator(r, model.scripted, factions*l.InFlight)
 	if err != nil {
 		return took, usage, err
 	}
-	s, err := openSite(ctx, user)
+	s, err := openSite(ctx, user.With("OPENAI_BASE_URL="+model.URL))
 	if err != nil {
 		return took, usage, err
 	}
@@ -88,11 +87,11 @@ func fleetRate(ctx context.Context, r *rig.Rig, l *load) (took times, usage rig.
 			return took, usage, err
 		}
 	}
-	if err := checkCalls(model, l.WarmUp+l.Reviews); err != nil {
+	if err := checkCalls(int(model.calls.Load()), l.WarmUp+l.Reviews); err != nil {
 		return took, usage, err
 	}
 	l.Requests = nil
-	for _, call := range model.Calls()[:factions] {
+	for _, call := range model.scripted.Calls() {
 		l.Requests = append(l.Requests, string(call.Body))
 	}
 	usage, err = s.Usage()

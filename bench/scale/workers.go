@@ -59,5 +59,5 @@ func runWorkers(ctx context.Context, r *rig.Rig, count int) (times, error) {
 	if err != nil {
 		return times{}, err
 	}
-	return took, checkCalls(model, reviews)
+	return took, checkCalls(len(model.Calls()), reviews)
 }

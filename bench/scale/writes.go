@@ -70,7 +70,7 @@ func syncedWrites(ctx context.Context, r *rig.Rig, latency time.Duration, review
 	if err != nil {
 		return nil, err
 	}
-	return countSyncs(calls), checkCalls(model, 1+reviews)
+	return countSyncs(calls), checkCalls(len(model.Calls()), 1+reviews)
 }
 
 // traceWrites returns what strace saw of a process while the work ran.
