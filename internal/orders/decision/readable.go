@@ -29,6 +29,14 @@ func Readable(stored json.RawMessage) string {
 	return strings.TrimSpace(out.String())
 }
 
+// ReadableLine is Readable for a summary, in which a semicolon parts the fields of an object.
+func ReadableLine(stored json.RawMessage) string {
+	if !bytes.HasPrefix(stored, []byte("{")) {
+		return Readable(stored)
+	}
+	return strings.NewReplacer(" |\n", "", "\n ", " ", "\n", "; ").Replace(Readable(stored))
+}
+
 // outline writes the next value of valid JSON, whose tokens therefore have no errors.
 func outline(out *strings.Builder, decoder *json.Decoder, margin string) {
 	token, _ := decoder.Token()

@@ -23,6 +23,14 @@ func TestToolTextReadsAsItWasPrinted(t *testing.T) {
 	}
 }
 
+func TestASummaryKeepsFieldsApart(t *testing.T) {
+	t.Parallel()
+	got := decision.ReadableLine(json.RawMessage(`{"note":"age > 7\nand more","disk":{"used":95},"ok":false}`))
+	if want := "note: age > 7 and more; disk: used: 95; ok: false"; strings.Join(strings.Fields(got), " ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func FuzzToolTextGrowsNoFasterThanItsInput(f *testing.F) {
 	f.Add(`{"a":[1,"b\n",{}]}`)
 	f.Add(strings.Repeat("[", 500) + strings.Repeat("]", 500))

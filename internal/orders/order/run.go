@@ -150,7 +150,7 @@ func ToolResult(output json.RawMessage) schemas.TaskResult {
 	_ = json.Unmarshal(output, &value) // It is JSON, or empty.
 	fields, _ := value.(map[string]any)
 	summary, _ := fields["summary"].(string)
-	result := schemas.TaskResult{Status: schemas.RunDone, Output: output, Summary: cmp.Or(summary, decision.Readable(output), "The tool printed nothing.")}
+	result := schemas.TaskResult{Status: schemas.RunDone, Output: output, Summary: cmp.Or(summary, decision.ReadableLine(output), "The tool printed nothing.")}
 	if confidence, given := fields["confidence"].(float64); given {
 		result.Confidence = &confidence
 	}
