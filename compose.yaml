@@ -5,7 +5,7 @@
 name: fleet
 
 x-nats: &nats
-  image: nats:2.15.3-alpine
+  image: nats:2.15.4-alpine
   command: [--config, /etc/fleet/nats.conf]
   restart: unless-stopped
   logging: &logging
