@@ -119,6 +119,20 @@ func TestTheTokenDoesNotFollowARedirectElsewhere(t *testing.T) {
 	})
 }
 
+func TestAWriteIsNotRedirectedAsARead(t *testing.T) {
+	t.Parallel()
+	server := forgetest.New(t, "")
+	server.Fail(forgetest.Fault{Method: "POST", Status: http.StatusMovedPermanently, Header: map[string]string{"Location": server.APIURL + "/user"}})
+	host := forge.Host{API: *must(url.Parse(server.APIURL)), Token: forgetest.Token}
+	response, err := host.HTTPClient("Authorization", "Bearer ").Post(server.APIURL+"/comments", "application/json", nil)
+	if err == nil {
+		response.Body.Close()
+	}
+	if forge.HTTPStatus(err) != http.StatusMovedPermanently {
+		t.Errorf("error %v", err)
+	}
+}
+
 func TestWebhooks(t *testing.T) {
 	eachStandIn(t, func(t *testing.T, start func(testing.TB, string) *forgetest.Server) {
 		const secret = "shared"
