@@ -84,15 +84,15 @@ func (r Responder) questionOf(ctx context.Context, call forge.Call) (schemas.Que
 
 // await returns the job's outcome, which is a failure if it does not end in time.
 func (r Responder) await(ctx context.Context, job schemas.Job) (schemas.Outcome, error) {
-	limit, ticker := r.Clock.After(job.Timeout+pickupLimit), r.Clock.NewTicker(25*time.Millisecond)
-	defer ticker.Stop()
-	for {
+	limit := r.Clock.After(job.Timeout + pickupLimit)
+	// A cached answer comes at once, and a model's takes many seconds.
+	for wait := 25 * time.Millisecond; ; wait = min(wait*5/4, 200*time.Millisecond) {
 		record, err := outcomes.New(r.Bus).Get(ctx, job.ID)
 		if record.Status != "" || err != nil && !errors.Is(err, bus.ErrNotFound) {
 			return record.Outcome, err
 		}
 		select {
-		case <-ticker.Chan():
+		case <-r.Clock.After(wait):
 		case <-limit:
 			return schemas.Outcome{Status: schemas.JobLost, Error: "No worker answered in time."}, nil
 		case <-ctx.Done():
