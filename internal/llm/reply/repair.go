@@ -107,12 +107,12 @@ func isEscape(s string) bool {
 // endsValue tells a string's closing quote from a bare one inside it: what follows must go on as
 // the open brackets demand.
 func endsValue(after string, open []byte) bool {
-	for _, o := range slices.Backward(open) {
+	for _, bracket := range slices.Backward(open) {
 		rest := strings.TrimLeft(after, spaces)
 		onNewLine := strings.Contains(after[:len(after)-len(rest)], "\n")
 		rest, comma := strings.CutPrefix(rest, ",")
 		rest = strings.TrimLeft(rest, spaces)
-		inObject := o == '{'
+		inObject := bracket == '{'
 		switch {
 		case rest == "", strings.HasPrefix(rest, "// "):
 			return true

@@ -100,9 +100,9 @@ func (s Store) Whole(ctx context.Context, id schemas.JobID) (schemas.Outcome, er
 
 // Reply returns the reply of an attempt that is done.
 func (s Store) Reply[T any](ctx context.Context, id schemas.JobID) (reply T, err error) {
-	outcome, err := s.Whole(ctx, id)
+	record, err := s.Get(ctx, id)
 	if err == nil {
-		err = schemas.Unmarshal(outcome.Reply.Inline, &reply)
+		reply, err = s.bus.Unpack[T](ctx, record.Reply)
 	}
 	return reply, err
 }
