@@ -53,14 +53,19 @@ const (
 	VerifyJob  JobKind = "verify"  // Batch; Rulings
 )
 
-// Job holds all that a worker needs, so that every worker gives the same answer.
+// ByFaction reports whether a faction does this kind of job. The job's seat is then the faction's id.
+func (k JobKind) ByFaction() bool { return k == ReviewJob || k == StanceJob }
+
+// Job holds or refers to all that a worker needs, so that every worker gives the same answer.
 type Job struct {
 	ID   JobID   `json:"id"`
 	Kind JobKind `json:"kind"`
 	// ReplyTo is the inbox, in the job's lane, that hears of its start and its end.
 	ReplyTo Inbox `json:"reply_to"`
 	// Epoch rises each time the run is resumed.
-	Epoch   int      `json:"epoch"`
+	Epoch int `json:"epoch"`
+	// Plan has the definition of the job's faction. A job that an earlier version stored has it in Faction.
+	Plan    Ref      `json:"plan,omitzero"`
 	Faction *Faction `json:"faction,omitempty"`
 	// Models is the model and then its fallbacks.
 	Models   []string `json:"models,omitempty"`

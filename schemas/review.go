@@ -2,6 +2,7 @@ package schemas
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -121,6 +122,11 @@ type Plan struct {
 	Recalled []string `json:"recalled,omitempty"`
 	// Reading is what the branch remembers of this review if it is complete.
 	Reading Reading `json:"reading,omitzero"`
+}
+
+// Seat returns the seat of one of the plan's factions.
+func (p *Plan) Seat(id string) *Seat {
+	return &p.Seats[slices.IndexFunc(p.Seats, func(seat Seat) bool { return seat.Faction.ID == id })]
 }
 
 // Reading records which files a review has read, so that the next one can leave them out.

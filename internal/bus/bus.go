@@ -44,6 +44,8 @@ type Bus struct {
 	js        jetstream.JetStream
 	clustered bool
 	recent    *expirable.LRU[string, []byte]
+	// decoded holds a *Decoded[T] for each type T.
+	decoded sync.Map
 	// subscribers holds the *subscriber of each inbox that this process serves.
 	subscribers sync.Map
 	// unanswered counts the operations that have waited for longer than one attempt.

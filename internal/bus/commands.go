@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -67,7 +66,7 @@ func (b *Bus) askOnce[In, Out any](ctx context.Context, lane schemas.Lane, comma
 	}
 	message, err := b.decode(ctx, Message{Data: raw.Data})
 	if err == nil {
-		err = json.Unmarshal(message.Data, &reply)
+		err = schemas.Unmarshal(message.Data, &reply)
 	}
 	if err == nil && reply.Error != "" {
 		err = Refusal(reply.Error)

@@ -3,7 +3,6 @@ package bus
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -135,7 +134,7 @@ func (b *Bus) Signal(ctx context.Context, subject, eventType string, data any) {
 func (b *Bus) Listen[T any](ctx context.Context, subject string, hear func(T)) error {
 	subscription, err := b.conn.Subscribe(subject, func(raw *nats.Msg) {
 		var data T
-		if message, err := b.decode(ctx, Message{Data: raw.Data}); err == nil && json.Unmarshal(message.Data, &data) == nil {
+		if message, err := b.decode(ctx, Message{Data: raw.Data}); err == nil && schemas.Unmarshal(message.Data, &data) == nil {
 			hear(data)
 		}
 	})

@@ -90,7 +90,7 @@ func (r *Review) debateJob(plan *schemas.Plan, slot *ledger.Slot, evidence Evide
 	if job.Bundle.Digest == "" {
 		room = plan.BundleBytes / 2
 	}
-	job.Kind, job.Models, job.Faction = schemas.StanceJob, r.Models[slot.Seat], &seatOf(plan, slot.Seat).Faction
+	job.Kind, job.Models, job.Plan = schemas.StanceJob, r.Models[slot.Seat], r.Plan
 	job.Input, job.Context = schemas.Inline(evidence.Motion), job.Context+evidence.notesOf(plan, slot.Seat, room)
 	job.Follows = job.Bundle.Digest != "" && plan.Bundles[0].Tokens >= minCachedBundleTokens && r.led(slot)
 	if slot.Round == Resolving {

@@ -38,7 +38,7 @@ type Answer struct {
 }
 
 func (a Answer) findings(plan *schemas.Plan) []schemas.Finding {
-	faction := seatOf(plan, a.Slot.Seat).Faction
+	faction := plan.Seat(a.Slot.Seat).Faction
 	findings := contract.Findings(faction, a.Reply)
 	for i := range findings {
 		// A small model often ignores the prefix, and a bare "1" names no faction.
@@ -76,7 +76,7 @@ func caveats(plan *schemas.Plan, answers []Answer) (notes []string) {
 	for _, answer := range answers {
 		for _, part := range answer.Reply.NotRead {
 			if !slices.ContainsFunc(plan.Coverage, func(file schemas.Coverage) bool { return names(part, file.Path) }) {
-				notes = append(notes, fmt.Sprintf("%s did not read: %s", seatOf(plan, answer.Slot.Seat).Faction.Profile.Name, text.Line(part, 200)))
+				notes = append(notes, fmt.Sprintf("%s did not read: %s", plan.Seat(answer.Slot.Seat).Faction.Profile.Name, text.Line(part, 200)))
 			}
 		}
 	}

@@ -55,8 +55,8 @@ func (r *Review) job(plan *schemas.Plan, slot *ledger.Slot, prior string) schema
 		batch := r.Batches[slot.Bundle]
 		job.Kind, job.Input, job.Bundle = schemas.VerifyJob, schemas.Payload{Ref: batch.Ref}, plan.Bundles[batch.Bundle].Ref
 	default:
-		seat, bundle := seatOf(plan, slot.Seat), plan.Bundles[slot.Bundle]
-		job.Kind, job.Faction, job.Bundle = schemas.ReviewJob, &seat.Faction, bundle.Ref
+		seat, bundle := plan.Seat(slot.Seat), plan.Bundles[slot.Bundle]
+		job.Kind, job.Plan, job.Bundle = schemas.ReviewJob, r.Plan, bundle.Ref
 		job.Context = strings.TrimSpace(seat.Context + "\n\n" + prior)
 		if len(plan.Recalled) > 0 && slot.Bundle == 0 {
 			job.Input = schemas.Inline(plan.Recalled)
@@ -103,7 +103,7 @@ func priorContext(plan *schemas.Plan, answers []Answer) string {
 				top = finding
 			}
 		}
-		fmt.Fprintf(&context, "- %s: %s\n", seatOf(plan, answer.Slot.Seat).Faction.Profile.Name, text.Line(top.Text, 300))
+		fmt.Fprintf(&context, "- %s: %s\n", plan.Seat(answer.Slot.Seat).Faction.Profile.Name, text.Line(top.Text, 300))
 	}
 	context.WriteString("Do not repeat or elaborate on what these factions have already flagged. Look for the gaps, from your own independent perspective.")
 	return context.String()
@@ -116,8 +116,4 @@ func Factions(plan *schemas.Plan) []schemas.Faction {
 		factions[i] = seat.Faction
 	}
 	return factions
-}
-
-func seatOf(plan *schemas.Plan, id string) *schemas.Seat {
-	return &plan.Seats[slices.IndexFunc(plan.Seats, func(seat schemas.Seat) bool { return seat.Faction.ID == id })]
 }

@@ -72,7 +72,7 @@ func shortOfQuorum(plan *schemas.Plan, quorum int, slots []*ledger.Slot, excuse 
 			reported++
 			continue
 		}
-		if seatOf(plan, slot.Seat).Faction.Profile.Mandatory {
+		if plan.Seat(slot.Seat).Faction.Profile.Mandatory {
 			return fmt.Sprintf("no quorum: %s is mandatory and did not report: %s", slot.Seat, failure)
 		}
 		firstFailure = cmp.Or(firstFailure, slot.Seat+": "+failure)

@@ -43,7 +43,7 @@ func (w *worker) converseWithTools(ctx context.Context, job schemas.Job, spec co
 	root := w.Root(job.Origin.Repository)
 	var opened *tree.Tree
 	open := sync.OnceValues(func() (*tree.Tree, error) {
-		snap, err := w.snapshots.get(ctx, job.Snapshot)
+		snap, err := w.snapshots.Load(ctx, job.Snapshot)
 		if err == nil {
 			opened = tree.Open(snap, root)
 		}

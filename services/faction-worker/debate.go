@@ -38,8 +38,12 @@ func (w *worker) takeStance(ctx context.Context, job schemas.Job) (result, error
 	if err != nil {
 		return result{}, err
 	}
+	faction, err := w.faction(ctx, job)
+	if err != nil {
+		return result{}, err
+	}
 	var position schemas.Position
-	question := debate.Stating(prompt.Brief(*job.Faction, job.Context), motion)
-	made, err := w.discuss(ctx, job, posing(question, &position, job.Faction.Budget.MaxTurns))
+	question := debate.Stating(prompt.Brief(*faction, job.Context), motion)
+	made, err := w.discuss(ctx, job, posing(question, &position, faction.Budget.MaxTurns))
 	return result{Result: made, reply: position}, err
 }

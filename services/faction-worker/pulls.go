@@ -29,7 +29,7 @@ func (w *worker) explain(ctx context.Context, job schemas.Job) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	snap, err := w.snapshots.get(ctx, job.Snapshot)
+	snap, err := w.snapshots.Load(ctx, job.Snapshot)
 	if err != nil {
 		return result{}, err
 	}

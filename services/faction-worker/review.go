@@ -13,9 +13,13 @@ import (
 
 // review has one faction read one bundle.
 func (w *worker) review(ctx context.Context, job schemas.Job) (result, error) {
+	faction, err := w.faction(ctx, job)
+	if err != nil {
+		return result{}, err
+	}
 	var answer schemas.Reply
 	made, err := w.discuss(ctx, job, conversation.Spec{
-		Brief: prompt.Brief(*job.Faction, job.Context), Schema: contract.Schema, MaxTurns: job.Faction.Budget.MaxTurns,
+		Brief: prompt.Brief(*faction, job.Context), Schema: contract.Schema, MaxTurns: faction.Budget.MaxTurns,
 		Accept: func(text string) (err error) {
 			answer, err = contract.ParseReview(text)
 			return err
@@ -27,9 +31,21 @@ func (w *worker) review(ctx context.Context, job schemas.Job) (result, error) {
 	return result{made, answer, len(answer.Findings)}, err
 }
 
+// faction returns the definition of the faction that does a job.
+func (w *worker) faction(ctx context.Context, job schemas.Job) (*schemas.Faction, error) {
+	if job.Faction != nil {
+		return job.Faction, nil
+	}
+	plan, err := w.plans.Load(ctx, job.Plan)
+	if err != nil {
+		return nil, err
+	}
+	return &plan.Seat(job.ID.Seat).Faction, nil
+}
+
 // consultTree adds to a reply what the merger needs to know of the repository.
 func (w *worker) consultTree(ctx context.Context, job schemas.Job, answer *schemas.Reply) error {
-	snap, err := w.snapshots.get(ctx, job.Snapshot)
+	snap, err := w.snapshots.Load(ctx, job.Snapshot)
 	if err != nil {
 		return err
 	}
@@ -65,7 +81,7 @@ func (w *worker) analyze(ctx context.Context, job schemas.Job) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	snap, err := w.snapshots.get(ctx, job.Snapshot)
+	snap, err := w.snapshots.Load(ctx, job.Snapshot)
 	if err != nil {
 		return result{}, err
 	}

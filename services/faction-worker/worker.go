@@ -18,6 +18,7 @@ import (
 	"fleet/internal/llm/conversation"
 	"fleet/internal/review/analyzer"
 	"fleet/internal/store/outcomes"
+	"fleet/internal/store/records"
 	"fleet/internal/text"
 	"fleet/schemas"
 )
@@ -30,6 +31,8 @@ const (
 	saveLimit     = 3 * time.Second
 	reclaimWait   = 4 * time.Second
 	maxErrorRunes = 500
+	// recentSnapshots is small, as only a large snapshot is worth keeping, and its jobs come together.
+	recentSnapshots = 2
 )
 
 // Options are what a worker has to work with.
@@ -45,12 +48,14 @@ type Options struct {
 
 type worker struct {
 	Options
-	bus       *bus.Bus
-	lane      schemas.Lane
-	outcomes  outcomes.Store
-	halts     *halts
-	prefixes  *prefixes
-	snapshots *snapshots
+	bus      *bus.Bus
+	lane     schemas.Lane
+	outcomes outcomes.Store
+	halts    *halts
+	prefixes *prefixes
+	plans    records.Plans
+	// snapshots lets a review's jobs share one. Otherwise time and memory would grow with the square of a change's size.
+	snapshots *bus.Decoded[schemas.Snapshot]
 }
 
 // result is what a job made. Its usage counts even if the job failed.
@@ -90,7 +95,7 @@ func New(b *bus.Bus, lane schemas.Lane, options Options) bus.Service {
 func newWorker(b *bus.Bus, lane schemas.Lane, options Options) *worker {
 	return &worker{
 		Options: options, bus: b, lane: lane, outcomes: outcomes.New(b),
-		halts: newHalts(b), prefixes: newPrefixes(b), snapshots: newSnapshots(b),
+		halts: newHalts(b), prefixes: newPrefixes(b), plans: records.NewPlans(b), snapshots: b.Decoded[schemas.Snapshot](recentSnapshots),
 	}
 }
 
@@ -157,7 +162,7 @@ func (w *worker) cannotServe(job *schemas.Job) string {
 	if w.lane != schemas.SharedLane {
 		return ""
 	}
-	if chosen := w.Config.Worker.Factions; job.Faction != nil && len(chosen) > 0 && !slices.Contains(chosen, job.Faction.ID) {
+	if chosen := w.Config.Worker.Factions; job.Kind.ByFaction() && len(chosen) > 0 && !slices.Contains(chosen, job.ID.Seat) {
 		return "this worker serves other factions"
 	}
 	named := w.Config.NamedModels()

@@ -3,7 +3,6 @@ package merger
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"fleet/internal/bus"
 	"fleet/internal/review"
@@ -16,7 +15,7 @@ func (m *reviews) supply(ctx context.Context, apply rule) state.Rule[review.Revi
 	in := &review.Inputs{Now: m.clock.Now(), Outcomes: map[schemas.JobID]schemas.Outcome{}}
 	return func(r *review.Review) ([]schemas.Event, error) {
 		if in.Plan == nil {
-			in.Plan, _ = m.plans.Get(r.Plan)
+			in.Plan = m.plans.Peek(r.Plan)
 		}
 		events, err := apply(r, in)
 		need, lacks := errors.AsType[*review.Need](err)
@@ -42,7 +41,7 @@ func (m *reviews) fetch(ctx context.Context, need *review.Need, in *review.Input
 	}
 	switch {
 	case need.Plan != nil:
-		in.Plan, err = m.plan(ctx, *need.Plan)
+		in.Plan, err = m.plans.Load(ctx, *need.Plan)
 	case need.Snapshot != nil:
 		in.Snapshot = new(schemas.Snapshot)
 		*in.Snapshot, err = m.bus.Load[schemas.Snapshot](ctx, *need.Snapshot)
@@ -50,21 +49,6 @@ func (m *reviews) fetch(ctx context.Context, need *review.Need, in *review.Input
 		in.Conclusion, err = m.conclude(ctx, need.Conclude, in.Plan, need.Evidence)
 	}
 	return err
-}
-
-func (m *reviews) plan(ctx context.Context, ref schemas.Ref) (*schemas.Plan, error) {
-	if plan, ok := m.plans.Get(ref); ok {
-		return plan, nil
-	}
-	plan, err := m.bus.Load[schemas.Plan](ctx, ref)
-	if err == nil {
-		err = schemas.CheckFormat(plan.Format, schemas.PlanFormat)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the review's plan: %w", err)
-	}
-	m.plans.Add(ref, &plan)
-	return &plan, nil
 }
 
 // conclude returns a review's report, or the batches to verify first, which it stores.

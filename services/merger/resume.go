@@ -75,7 +75,7 @@ func (m *reviews) terms(ctx context.Context, r *review.Review, options schemas.O
 		return review.Terms{}, err
 	}
 	terms := review.Terms{Budget: settings.Budget, Timeout: settings.Timeout.Duration}
-	planned, err := m.plan(ctx, r.Plan)
+	planned, err := m.plans.Load(ctx, r.Plan)
 	if err == nil && len(planned.Models) == 0 && len(options.Models) > 0 {
 		err = fmt.Errorf("review %s was planned for analyzers alone: to have a model read the target, run fleet review again with --model", r.ID)
 	}

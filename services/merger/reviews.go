@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
 	"github.com/jonboulle/clockwork"
 
 	"fleet/internal/bus"
@@ -19,10 +18,8 @@ import (
 	"fleet/schemas"
 )
 
-const (
-	eventsAtOnce = 32
-	recentPlans  = 256
-)
+// eventsAtOnce is generous, as most events only wait: for the disk, or for others to share their write.
+const eventsAtOnce = 128
 
 type reviews struct {
 	bus      *bus.Bus
@@ -34,7 +31,7 @@ type reviews struct {
 	memories *state.Store[history.Memory]
 	branches *state.Store[records.Branch]
 	outcomes outcomes.Store
-	plans    *expirable.LRU[schemas.Ref, *schemas.Plan]
+	plans    records.Plans
 	commits  commits
 }
 
@@ -43,7 +40,7 @@ func Reviews(b *bus.Bus, lane schemas.Lane, clock clockwork.Clock, settings conf
 	m := &reviews{
 		bus: b, lane: lane, clock: clock, settings: settings,
 		store: records.Reviews(b), memories: records.Memories(b), branches: records.Branches(b), outcomes: outcomes.New(b),
-		plans:   expirable.NewLRU[schemas.Ref, *schemas.Plan](recentPlans, nil, 0),
+		plans:   records.NewPlans(b),
 		commits: commits{queues: map[string]*queue{}},
 	}
 	return bus.Service{
