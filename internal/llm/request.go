@@ -7,11 +7,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 
 	"fleet/schemas"
 )
 
-// Request is one call. Its JSON form holds all that decides the answer, and serves as a cache key.
+// Request is one call. Its JSON form holds all that decides the answer.
 type Request struct {
 	// System and Shared are the prefix that providers are asked to cache. Brief follows it.
 	System, Shared, Brief string
@@ -98,6 +99,18 @@ func (r Request) Bytes() int {
 		}
 	}
 	return size
+}
+
+// Digest names the request to a model of that identity, and serves as a cache key.
+func (r Request) Digest(identity []string) (string, error) {
+	digest := sha256.New()
+	// The long texts are hashed as they are, which takes a fraction of the time to encode them.
+	for _, text := range []string{r.System, r.Shared, r.Brief, string(r.Schema)} {
+		digest.Write(append(fmt.Appendf(nil, "%d:", len(text)), text...))
+	}
+	r.System, r.Shared, r.Brief, r.Schema = "", "", "", nil
+	err := json.NewEncoder(digest).Encode([]any{identity, r})
+	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
 // opening is the first user message, for protocols that take it as one string.

@@ -16,15 +16,20 @@ import (
 )
 
 const (
-	maxReplyBytes = 64 << 20
-	maxErrorBytes = 64 << 10
-	dialTimeout   = 3 * time.Second
+	maxReplyBytes      = 64 << 20
+	maxErrorBytes      = 64 << 10
+	maxIdleConnections = 1024
+	// writeBufferBytes lets most requests go out in one write.
+	writeBufferBytes = 32 << 10
+	dialTimeout      = 3 * time.Second
 )
 
 var httpClient = sync.OnceValue(func() *http.Client {
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
-	pool.MaxIdleConnsPerHost = 16
+	// Calls in flight bound the connections. A lower limit would have a busy worker dial for most calls.
+	pool.MaxIdleConns, pool.MaxIdleConnsPerHost = 0, maxIdleConnections
+	pool.WriteBufferSize = writeBufferBytes
 	// A redirect would take the key and the code to a place that the operator did not name.
 	return &http.Client{Transport: pool, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 })

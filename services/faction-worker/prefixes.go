@@ -70,8 +70,13 @@ func (p *prefixes) signal(name string) chan struct{} {
 	return reached
 }
 
+// announce tells all workers of a stage, unless this one has heard of it already.
 func (p *prefixes) announce(ctx context.Context, job schemas.Job, reached stage) {
-	p.bus.Signal(ctx, schemas.PrefixSubject, schemas.TypePrefixWarm, reached.of(job))
+	select {
+	case <-p.signal(reached.of(job)):
+	default:
+		p.bus.Signal(ctx, schemas.PrefixSubject, schemas.TypePrefixWarm, reached.of(job))
+	}
 }
 
 // await returns when the provider has the job's prefix cached, or that is not worth waiting for.

@@ -2,8 +2,6 @@ package conversation
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 
 	"fleet/internal/llm"
@@ -29,11 +27,10 @@ type entry struct {
 // recall looks up the turn that answers the request as it stands. The key covers every tool result,
 // so a replay lasts only while the tools answer as they did.
 func (d *dialogue) recall(ctx context.Context) (key string, response llm.Response, found bool) {
-	digest := sha256.New()
-	if d.Cache == nil || json.NewEncoder(digest).Encode([]any{d.model.Identity(), d.request}) != nil {
+	key, err := d.request.Digest(d.model.Identity())
+	if d.Cache == nil || err != nil {
 		return "", response, false
 	}
-	key = hex.EncodeToString(digest.Sum(nil))
 	var stored entry
 	if value, held := d.Cache.Get(ctx, key); !held || json.Unmarshal(value, &stored) != nil || stored.Format != entryFormat {
 		return key, response, false
