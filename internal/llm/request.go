@@ -106,7 +106,8 @@ func (r Request) Digest(identity []string) (string, error) {
 	digest := sha256.New()
 	// The long texts are hashed as they are, which takes a fraction of the time to encode them.
 	for _, text := range []string{r.System, r.Shared, r.Brief, string(r.Schema)} {
-		digest.Write(append(fmt.Appendf(nil, "%d:", len(text)), text...))
+		fmt.Fprintf(digest, "%d:", len(text))
+		digest.Write([]byte(text))
 	}
 	r.System, r.Shared, r.Brief, r.Schema = "", "", "", nil
 	err := json.NewEncoder(digest).Encode([]any{identity, r})

@@ -46,6 +46,10 @@ type transport struct {
 // Do returns a Failure for any status but success.
 func (t transport) Do(request *http.Request) (*http.Response, error) {
 	maps.Copy(request.Header, t.keys)
+	if request.GetBody != nil {
+		// An SDK's wrapper hides that the body is in memory, and net/http then sends the headers by themselves.
+		request.Body, _ = request.GetBody() // It only makes a reader.
+	}
 	response, err := httpClient().Do(request)
 	if err != nil {
 		return nil, err

@@ -148,8 +148,8 @@ func (d *reviews) plan(ctx context.Context, options schemas.Options, snap *schem
 // admit stores a plan with its bundles, unless it needs a confirmation that it lacks.
 func admit(ctx context.Context, admission *schemas.Admission, draft plan.Draft, confirmed bool, pack *bus.Pack) (err error) {
 	admission.Mode = draft.Mode
-	if estimate := draft.Estimate(); estimate.Confirm && !confirmed {
-		return fmt.Errorf("%s: %w", plan.Question(estimate), plan.ErrUnconfirmed)
+	if draft.Asks() && !confirmed {
+		return fmt.Errorf("%s: %w", plan.Question(draft.Estimate()), plan.ErrUnconfirmed)
 	}
 	var writes errgroup.Group
 	writes.SetLimit(4)

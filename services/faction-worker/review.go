@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"fleet/internal/llm/conversation"
-	"fleet/internal/review/bundle"
 	"fleet/internal/review/contract"
 	"fleet/internal/review/prompt"
 	"fleet/schemas"
@@ -60,7 +59,7 @@ func (w *worker) consultTree(ctx context.Context, job schemas.Job, answer *schem
 
 // discuss holds a conversation that starts with the prefix that all of a bundle's jobs share.
 func (w *worker) discuss(ctx context.Context, job schemas.Job, spec conversation.Spec) (conversation.Result, error) {
-	spec.System = prompt.System(bundle.Legend)
+	spec.System = prompt.System
 	if job.Bundle.Digest != "" {
 		material, err := w.bus.Load[schemas.Bundle](ctx, job.Bundle)
 		if err != nil {

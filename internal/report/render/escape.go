@@ -92,11 +92,14 @@ func quoted(markdown string) string {
 
 func oneLine(s string) string { return text.Printable(strings.Join(strings.Fields(s), " ")) }
 
+var longestRun = strings.Repeat("`", maxBackticks)
+
 // delimit returns s with its very long runs of backticks broken up, and a run that s doesn't hold.
 func delimit(s string, shortest int) (content, delimiter string) {
-	long := strings.Repeat("`", maxBackticks)
-	s = strings.ReplaceAll(s, long, long[1:]+" `")
-	delimiter = long[:shortest]
+	if strings.Contains(s, longestRun) {
+		s = strings.ReplaceAll(s, longestRun, longestRun[1:]+" `")
+	}
+	delimiter = longestRun[:shortest]
 	for strings.Contains(s, delimiter) {
 		delimiter += "`"
 	}

@@ -114,8 +114,13 @@ func concerns(f schemas.Faction, paths []string) bool {
 	return len(f.Routing.Paths) == 0 || slices.ContainsFunc(paths, func(name string) bool { return settings.Covers(f.Routing.Paths, name) })
 }
 
-func (c *Catalog) where(keep func(schemas.Faction) bool) []schemas.Faction {
-	return slices.DeleteFunc(c.All(), func(f schemas.Faction) bool { return !keep(f) })
+func (c *Catalog) where(keep func(schemas.Faction) bool) (kept []schemas.Faction) {
+	for _, f := range c.factions {
+		if keep(f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }
 
 func (c *Catalog) named(names []string) ([]schemas.Faction, error) {

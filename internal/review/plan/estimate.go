@@ -6,22 +6,24 @@ import (
 	"fmt"
 	"slices"
 
-	"fleet/internal/review/bundle"
 	"fleet/internal/review/prompt"
 	"fleet/internal/text"
 	"fleet/schemas"
 )
 
+// Asks reports whether a person must agree before the review starts.
+func (d Draft) Asks() bool { return d.Confirm && len(d.Material) > 0 }
+
 // Estimate sums the draft up for a person.
 func (d Draft) Estimate() schemas.Estimate {
 	e := schemas.Estimate{
 		Mode: d.Mode, Target: d.Target, Models: d.Models, Quorum: d.Quorum, Budget: d.Budget,
-		Confirm: d.Confirm && len(d.Material) > 0, Bundles: [][]string{},
+		Confirm: d.Asks(), Bundles: [][]string{},
 	}
 	overhead, perCall := 0, map[string]int{}
 	for _, seat := range d.Seats {
 		e.Factions = append(e.Factions, seat.Faction.ID)
-		prompts := len(prompt.System(bundle.Legend)) + len(prompt.Brief(seat.Faction, seat.Context))
+		prompts := len(prompt.System) + len(prompt.Brief(seat.Faction, seat.Context))
 		perCall[seat.Faction.ID] = cmp.Or(seat.Faction.Budget.EstimatedTokens, text.Tokens(prompts)+framingTokens)
 		overhead += perCall[seat.Faction.ID]
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"fleet/internal/review"
-	"fleet/internal/review/bundle"
 	"fleet/internal/review/history"
 	"fleet/internal/review/prompt"
 	"fleet/schemas"
@@ -43,6 +42,6 @@ func (p Planner) Continue(d *Draft, snap *schemas.Snapshot, past history.Branch,
 
 // terms digests all that decides what reviewers say about a file, other than the file itself.
 func terms(d *Draft, snap *schemas.Snapshot) string {
-	all := []any{prompt.System(bundle.Legend), review.Factions(&d.Plan), d.Models, d.Verify, snap.Rules, snap.Topic}
+	all := []any{prompt.System, review.Factions(&d.Plan), d.Models, d.Verify, snap.Rules, snap.Topic}
 	return fmt.Sprintf("%.8x", sha256.Sum256(schemas.Inline(all).Inline))
 }

@@ -145,7 +145,6 @@ func (p Planner) certain(snap *schemas.Snapshot, factions []schemas.Faction) []s
 // split cuts the target to fit the smallest window among the factions' models.
 func (p Planner) split(d *Draft, snap *schemas.Snapshot) error {
 	d.BundleBytes = maxBundleBytes
-	system := prompt.System(bundle.Legend)
 	for i := range d.Seats {
 		seat := &d.Seats[i]
 		model := d.Models[seat.Faction.ID][0]
@@ -153,7 +152,7 @@ func (p Planner) split(d *Draft, snap *schemas.Snapshot) error {
 		if err != nil {
 			return err
 		}
-		seat.Tokens = (len(system)+len(prompt.Brief(seat.Faction, seat.Context)))/bytesPerToken + framingTokens + output
+		seat.Tokens = (len(prompt.System)+len(prompt.Brief(seat.Faction, seat.Context)))/bytesPerToken + framingTokens + output
 		// A quarter of the room stays free for what the tools return.
 		room := (window - seat.Tokens) * bytesPerToken * 3 / 4
 		if room < minBundleBytes {

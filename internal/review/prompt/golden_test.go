@@ -32,7 +32,7 @@ func TestPromptsAreAsRecorded(t *testing.T) {
 		Hunks: []schemas.Hunk{{OldStart: 2, NewStart: 2, Lines: []string{"-    return run(QUERY)", "+    return run(QUERY + name)"}}},
 	}}}
 	prompts := map[string]string{
-		"system":   prompt.System(bundle.Legend),
+		"system":   prompt.System,
 		"material": bundle.Split(change, 4096)[0].Text,
 		"verifier": prompt.Verifier(schemas.Batch{
 			Claims: []schemas.Claim{

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"fleet/internal/review/bundle"
 	"fleet/internal/review/contract"
 	"fleet/schemas"
 )
@@ -20,18 +21,19 @@ var (
 	verifier string
 )
 
+const usualBriefBytes = 3 << 10
+
 // sharedFields are the contract fields that System already asks for, under some name.
 var sharedFields = []string{"FINDING_ID", "TITLE", "FINDING", "S_LEVEL", "LOCATION", "QUOTE", "FIX", "ACTION", "RECOMMENDATION"}
 
-// System is the text that all seats share. The legend explains the material's format.
-func System(legend string) string {
-	return strings.Replace(strings.TrimSpace(system), "{legend}", legend, 1)
-}
+// System is the text that all seats share. It includes the legend of the material's format.
+var System = strings.Replace(strings.TrimSpace(system), "{legend}", bundle.Legend, 1)
 
 // Brief is a faction's own part of the prompt, which goes last. Context is optional extra text, such
 // as prior findings.
 func Brief(f schemas.Faction, context string) string {
 	var b strings.Builder
+	b.Grow(usualBriefBytes)
 	fmt.Fprintf(&b, "Your faction: %s", f.Profile.Name)
 	if f.Profile.Perspective != "" {
 		fmt.Fprintf(&b, " (%s)", f.Profile.Perspective)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"fleet/internal/review/bundle"
 	"fleet/internal/review/faction"
 	"fleet/internal/review/prompt"
 )
@@ -14,8 +15,8 @@ func TestBriefsAreShortAndSystemIsShared(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	system := prompt.System("Lines are numbered.")
-	if !strings.Contains(system, "Lines are numbered.") {
+	system := prompt.System
+	if !strings.Contains(system, bundle.Legend) {
 		t.Error("the system text lacks the legend")
 	}
 	var ids []string
