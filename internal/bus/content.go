@@ -15,7 +15,7 @@ const (
 	// partBytes is the most content under one key. Parts are read without a consumer, which a
 	// requester or a worker may not create, and so take the place of NATS's object store.
 	partBytes      = 256 << 10
-	recentContents = 128
+	recentContents = 256
 )
 
 var contentBucket = BucketSpec{Name: "content", Expires: true}

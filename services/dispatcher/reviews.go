@@ -18,7 +18,12 @@ import (
 	"fleet/services/dispatcher/internal/request"
 )
 
-const admissionsAtOnce = 16
+const (
+	// plansAtOnce bounds the targets that are held in memory to be masked and planned.
+	plansAtOnce = 16
+	// requestsAtOnce is higher, as a planned request mostly waits for the merger.
+	requestsAtOnce = 64
+)
 
 type reviews struct {
 	bus          *bus.Bus
@@ -26,21 +31,22 @@ type reviews struct {
 	planner      plan.Planner
 	repositories Repositories
 	drafts       drafts
+	planning     chan struct{}
 }
 
 // Reviews is the part of the dispatcher that admits reviews. In the shared lane it also takes the
 // public requests.
 func Reviews(b *bus.Bus, lane schemas.Lane, planner plan.Planner, repositories Repositories) bus.Service {
-	d := &reviews{bus: b, lane: lane, planner: planner, repositories: repositories, drafts: newDrafts()}
+	d := &reviews{bus: b, lane: lane, planner: planner, repositories: repositories, drafts: newDrafts(), planning: make(chan struct{}, plansAtOnce)}
 	service := bus.Service{
 		Routes: []bus.Route{{
-			Inbox: schemas.DispatcherInbox, Slots: admissionsAtOnce,
+			Inbox: schemas.DispatcherInbox, Slots: plansAtOnce,
 			Handle: bus.ByType(map[string]bus.Handler{schemas.TypeReviewSubmitted: bus.On(d.submitted)}),
 		}},
 		Responders: []bus.Responder{bus.Respond(schemas.EstimateReview, d.estimate)},
 	}
 	if lane == schemas.SharedLane {
-		service.Routes = append(service.Routes, bus.Route{Inbox: bus.RawRequests, Slots: admissionsAtOnce, Handle: d.requested, Redact: mask})
+		service.Routes = append(service.Routes, bus.Route{Inbox: bus.RawRequests, Slots: requestsAtOnce, Handle: d.requested, Redact: mask})
 	}
 	return service
 }
@@ -52,8 +58,16 @@ func digest(value any) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(schemas.Inline(value).Inline))
 }
 
-// requested turns a raw request into a masked snapshot. Whatever is wrong with it, it gets a result.
+// requested gives a raw request a result, whatever is wrong with it.
 func (d *reviews) requested(ctx context.Context, message bus.Message) error {
+	admission, rejection := d.planRequest(ctx, message)
+	return d.answer(ctx, admission, rejection)
+}
+
+// planRequest turns a raw request into a masked snapshot and a plan. Even with an error, the admission has an id.
+func (d *reviews) planRequest(ctx context.Context, message bus.Message) (schemas.Admission, error) {
+	d.planning <- struct{}{}
+	defer func() { <-d.planning }()
 	req, err := request.Parse(message.Header, message.Data)
 	admission := schemas.Admission{ID: req.ID, Digest: digest(req)}
 	if admission.ID == "" {
@@ -62,11 +76,11 @@ func (d *reviews) requested(ctx context.Context, message bus.Message) error {
 	}
 	if err != nil {
 		admission.Digest = digest(message.Data)
-		return d.answer(ctx, admission, err)
+		return admission, err
 	}
 	snap, past, err := d.repositories.read(ctx, req)
 	if err != nil {
-		return d.answer(ctx, admission, err)
+		return admission, err
 	}
 	admission.Mode = req.Mode
 	pack := d.bus.NewPack()
@@ -77,7 +91,7 @@ func (d *reviews) requested(ctx context.Context, message bus.Message) error {
 	if err == nil {
 		err = admit(ctx, &admission, draft, req.Confirm, pack)
 	}
-	return d.answer(ctx, admission, err)
+	return admission, err
 }
 
 func (d *reviews) submitted(ctx context.Context, submission schemas.Submission) error {
