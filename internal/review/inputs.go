@@ -1,7 +1,6 @@
 package review
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -66,7 +65,7 @@ func (r *Review) replies(in *Inputs, slots []*ledger.Slot) (evidence Evidence, e
 	}
 	for _, slot := range slots {
 		outcome := in.Outcomes[r.Ledger.JobID(slot)]
-		if err := json.Unmarshal(outcome.Reply.Inline, evidence.placeFor(slot)); err != nil {
+		if err := schemas.Unmarshal(outcome.Reply.Inline, evidence.placeFor(slot)); err != nil {
 			return evidence, fmt.Errorf("the reply of job %s: %w", outcome.Job.Key(), err)
 		}
 		evidence.Notes = append(evidence.Notes, outcome.Notes...)

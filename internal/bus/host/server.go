@@ -42,6 +42,8 @@ func startNode(storeDir, listen, token string) (*node, error) {
 		JetStream: true, StoreDir: storeDir, SyncAlways: true, NoSigs: true, NoLog: true,
 		// NATS's own limit would stop accepted work too. Fleet refuses new work before the disk is full.
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: -1,
+		// Nearly every subject is used once, so a cache of its subscribers would only fill.
+		NoSublistCache: true,
 	}
 	if port == 0 {
 		options.Port = server.RANDOM_PORT

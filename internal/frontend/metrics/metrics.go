@@ -3,7 +3,6 @@ package metrics
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -60,7 +59,7 @@ func (m *Metrics) Observe(handled bus.Handled) {
 	}
 	m.seconds.WithLabelValues(string(handled.Inbox)).Observe(handled.Took.Seconds())
 	var receipt schemas.Receipt
-	if handled.Message.Type == schemas.TypeJobFinished && json.Unmarshal(handled.Message.Data, &receipt) == nil {
+	if handled.Message.Type == schemas.TypeJobFinished && schemas.Unmarshal(handled.Message.Data, &receipt) == nil {
 		m.jobs.WithLabelValues(string(receipt.Status)).Inc()
 		if tokens := receipt.Usage.Tokens(); tokens > 0 {
 			m.tokens.WithLabelValues(receipt.Model).Add(float64(tokens))
