@@ -89,7 +89,7 @@ func Connect(options Options) (*Bus, error) {
 	if b.conn, err = nats.Connect(options.URL, append(defaults, options.NATS...)...); err != nil {
 		return nil, fmt.Errorf("connect to the bus: %w", err)
 	}
-	if b.js, err = jetstream.New(b.conn); err != nil {
+	if b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(attemptLimit)); err != nil {
 		b.conn.Close()
 		return nil, err
 	}

@@ -39,13 +39,27 @@ type Message struct {
 }
 
 // Publish returns once each event, in order, is stored or has been handled. Publishing one again is harmless.
-func (b *Bus) Publish(ctx context.Context, events ...schemas.Event) error {
-	for _, e := range events {
-		if err := b.publish(ctx, e); err != nil {
-			return fmt.Errorf("publish %s: %w", e.Type, err)
+func (b *Bus) Publish(ctx context.Context, events ...schemas.Event) (err error) {
+	for sent := 0; len(events) > 0; events = events[sent:] {
+		if sent = leadingJobs(events); sent > 0 {
+			err = b.queueJobs(ctx, events[:sent])
+		} else {
+			sent, err = 1, b.publish(ctx, events[0])
+		}
+		if err != nil {
+			return fmt.Errorf("publish %s: %w", events[0].Type, err)
 		}
 	}
 	return nil
+}
+
+func publishOptions(e schemas.Event) []jetstream.PublishOpt {
+	options := []jetstream.PublishOpt{jetstream.WithMsgID(digest([]byte(e.ID))[:32]), jetstream.WithRetryAttempts(0)}
+	if e.Once {
+		// The stream forgets message ids after two minutes, but not that a subject is taken.
+		options = append(options, jetstream.WithExpectLastSequencePerSubject(0))
+	}
+	return options
 }
 
 func (b *Bus) publish(ctx context.Context, e schemas.Event) error {
@@ -53,17 +67,12 @@ func (b *Bus) publish(ctx context.Context, e schemas.Event) error {
 	if err != nil {
 		return err
 	}
-	options := []jetstream.PublishOpt{jetstream.WithMsgID(digest([]byte(e.ID))[:32]), jetstream.WithRetryAttempts(0)}
-	if e.Once {
-		// The stream forgets message ids after two minutes, but not that a subject is taken.
-		options = append(options, jetstream.WithExpectLastSequencePerSubject(0))
-	}
 	message, err := b.encode(ctx, e)
 	if err != nil || b.deliverDirectly(ctx, message) {
 		return err
 	}
 	_, err = b.inStream(ctx, spec, func(ctx context.Context, _ jetstream.Stream) (*jetstream.PubAck, error) {
-		return b.js.PublishMsg(ctx, message, options...)
+		return b.js.PublishMsg(ctx, message, publishOptions(e)...)
 	})
 	if e.Once && hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence) {
 		return nil

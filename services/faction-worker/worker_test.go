@@ -1,6 +1,7 @@
 package factionworker_test
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ type loneWorker struct {
 	model    *llmtest.Server
 	called   chan struct{}
 	receipts <-chan schemas.Receipt
+	faction  schemas.Faction
 	job      schemas.Job
 }
 
@@ -42,9 +44,15 @@ func startWorker(t *testing.T, answer llmtest.Answer) *loneWorker {
 	w.must(err)
 	bundle, err := w.bus.Store(t.Context(), schemas.Bundle{Text: "Should replies be cached?"})
 	w.must(err)
+	w.faction = catalog.All()[0]
+	w.faction.Prompt.System = "Look for stale entries."
+	first, second := w.faction, w.faction
+	first.ID, second.ID = "first", "second"
+	plan, err := w.bus.Store(t.Context(), schemas.Plan{Format: schemas.PlanFormat, Seats: []schemas.Seat{{Faction: catalog.All()[1]}, {Faction: first}, {Faction: second}}})
+	w.must(err)
 	w.job = schemas.Job{
 		ID:   schemas.JobID{Run: schemas.Run{Kind: "review", ID: "r"}, Round: "read", Seat: "first", Attempt: 1},
-		Kind: schemas.ReviewJob, ReplyTo: schemas.MergerInbox, Faction: &catalog.All()[0], Models: []string{"openai/test"},
+		Kind: schemas.ReviewJob, ReplyTo: schemas.MergerInbox, Plan: plan, Models: []string{"openai/test"},
 		Bundle: bundle, Allowance: 100_000, Timeout: time.Minute, NoCache: true,
 	}
 	w.receipts = bustest.Inbox[schemas.Receipt](t, w.bus, schemas.MergerInbox, schemas.TypeJobFinished)
@@ -83,6 +91,29 @@ func TestAttemptRunsOnceHoweverOftenItIsIssued(t *testing.T) {
 	reply, err := outcomes.New(w.bus).Reply[schemas.Reply](t.Context(), w.job.ID)
 	if err != nil || reply.Summary != "Sound." || len(w.model.Calls()) != 1 {
 		t.Errorf("reply %+v after %d calls, error %v", reply, len(w.model.Calls()), err)
+	}
+}
+
+func TestJobGetsItsFactionFromThePlanOrFromItself(t *testing.T) {
+	w := startWorker(t, soundReply)
+	w.issue("by plan")
+	w.reports(schemas.JobDone)
+	// This is how format 1 stored a job.
+	w.job.ID.Attempt, w.job.Plan, w.job.Faction = 2, schemas.Ref{}, &w.faction
+	w.issue("whole")
+	w.reports(schemas.JobDone)
+	calls := w.model.Calls()
+	if len(calls) != 2 || !bytes.Equal(calls[0].Body, calls[1].Body) || !bytes.Contains(calls[0].Body, []byte(w.faction.Prompt.System)) {
+		t.Errorf("the %d calls are not both the faction's", len(calls))
+	}
+}
+
+func TestJobWhosePlanIsGoneFails(t *testing.T) {
+	w := startWorker(t, soundReply)
+	w.job.Plan = schemas.RefOf([]byte("never stored"))
+	w.issue("")
+	if receipt := w.reports(schemas.JobFailed); !strings.Contains(receipt.Error, "the review's plan") {
+		t.Errorf("the error is %q", receipt.Error)
 	}
 }
 
