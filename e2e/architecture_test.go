@@ -13,6 +13,7 @@ const maxSubjects = 16
 // packages maps each of the product's packages to a field of `go list`, such as Imports or Deps.
 func packages(t *testing.T, field string) map[string][]string {
 	t.Helper()
+	watchSources()
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "fleet/...").Output()
 	if err != nil {
 		t.Fatal(err)

@@ -53,6 +53,14 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// watchSources lists the product's folders while a test runs, which makes Go's test cache depend on
+// their files. It cannot see what another program, such as the compiler, reads.
+var watchSources = sync.OnceFunc(func() {
+	for _, folder := range []string{"cmd", "factions", "internal", "schemas", "services", "go.mod"} {
+		_ = filepath.WalkDir(filepath.Join("..", folder), func(string, os.DirEntry, error) error { return nil })
+	}
+})
+
 // withoutRuff returns PATH with ruff hidden, as it would join each review of Python on the machines
 // that have it. A folder that holds it is replaced by links, under scratch, to its other programs.
 func withoutRuff(scratch string) string {
@@ -83,6 +91,7 @@ type user struct {
 }
 
 func newUser(t *testing.T) *user {
+	watchSources()
 	t.Parallel()
 	u := &user{t: t, home: t.TempDir(), dir: t.TempDir()}
 	u.env = append([]string{pathEnv, "HOME=" + u.home, "FLEET_HOME=" + filepath.Join(u.home, "store")}, goEnv...)
