@@ -12,7 +12,7 @@ import (
 var (
 	rateReviews  = flag.Int("reviews", 2000, "reviews to time for the rate; a tenth as many go one at a time")
 	rateInFlight = flag.Int("in-flight", 64, "reviews in flight for the rate")
-	rateRounds   = flag.Int("rounds", 3, "turns that each system takes for the rate")
+	rateRounds   = flag.Int("rounds", 5, "turns that each system takes for the rate")
 )
 
 // load is the work that both systems get. The peer reads it as JSON.
