@@ -35,13 +35,19 @@ func (d *Decoded[T]) Load(ctx context.Context, ref schemas.Ref) (*T, error) {
 	if value := d.Peek(ref); value != nil {
 		return value, nil
 	}
-	loaded, err, _ := d.loading.Do(ref.Digest, func() (any, error) {
-		// Others may wait for this load, so it outlives the caller that began it.
-		value, err := d.bus.Load[T](context.WithoutCancel(ctx), ref)
-		if err == nil {
-			d.recent.Add(ref.Digest, &value)
-		}
-		return &value, err
-	})
+	loaded, err, shared := d.loading.Do(ref.Digest, func() (any, error) { return d.read(ctx, ref) })
+	if err != nil && shared {
+		// The caller that began the load may have been cancelled.
+		return d.read(ctx, ref)
+	}
 	return loaded.(*T), err
+}
+
+func (d *Decoded[T]) read(ctx context.Context, ref schemas.Ref) (*T, error) {
+	value, err := d.bus.Load[T](ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	d.recent.Add(ref.Digest, &value)
+	return &value, nil
 }

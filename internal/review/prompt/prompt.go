@@ -21,8 +21,6 @@ var (
 	verifier string
 )
 
-const usualBriefBytes = 3 << 10
-
 // sharedFields are the contract fields that System already asks for, under some name.
 var sharedFields = []string{"FINDING_ID", "TITLE", "FINDING", "S_LEVEL", "LOCATION", "QUOTE", "FIX", "ACTION", "RECOMMENDATION"}
 
@@ -33,7 +31,6 @@ var System = strings.Replace(strings.TrimSpace(system), "{legend}", bundle.Legen
 // as prior findings.
 func Brief(f schemas.Faction, context string) string {
 	var b strings.Builder
-	b.Grow(usualBriefBytes)
 	fmt.Fprintf(&b, "Your faction: %s", f.Profile.Name)
 	if f.Profile.Perspective != "" {
 		fmt.Fprintf(&b, " (%s)", f.Profile.Perspective)
